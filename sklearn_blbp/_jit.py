@@ -1,0 +1,16 @@
+"""The one way that kernels are compiled."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numba
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile on first call, free of the GIL, and keep the machine code on disk."""
+    jit = partial(numba.njit, nogil=True, error_model="numpy")
+    try:
+        return jit(cache=True)(function)
+    except RuntimeError:  # No folder is writable, so each process compiles for itself.
+        return jit()(function)

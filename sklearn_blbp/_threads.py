@@ -1,0 +1,106 @@
+"""Run work that releases the GIL on threads, without oversubscribing the cores.
+
+Threads are started per call and never kept, so a forked child inherits none.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
+from functools import cache
+from itertools import count
+from typing import Any, TypeVar
+
+import joblib
+import numpy as np
+from joblib.parallel import get_active_backend
+from threadpoolctl import ThreadpoolController
+from tqdm import tqdm
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_this_thread = threading.local()
+_native_pools = cache(ThreadpoolController)
+_n_cores = cache(joblib.cpu_count)
+
+
+def _allowed(wanted: int) -> int:
+    if getattr(_this_thread, "is_worker", False):
+        return 1
+    if get_active_backend()[0].nesting_level:
+        # joblib and Dask give each worker process its share of the cores here.
+        return min(wanted, int(os.environ.get("OMP_NUM_THREADS", "1").split(",")[0]))
+    return wanted
+
+
+def job_threads(n_jobs: Any) -> int:
+    """Count the threads that an ``n_jobs`` parameter asks for."""
+    if n_jobs is None:
+        n_jobs = get_active_backend()[1] or 1
+    if not isinstance(n_jobs, int | np.integer) or n_jobs == 0:
+        raise ValueError(
+            f"n_jobs must be None or an integer other than 0; got {n_jobs!r}."
+        )
+    return _allowed(int(n_jobs if n_jobs > 0 else max(_n_cores() + 1 + n_jobs, 1)))
+
+
+def kernel_threads() -> int:
+    """Count the threads for a kernel: as many as BLAS and OpenMP may use."""
+    limits = [pool.num_threads for pool in _native_pools().lib_controllers]
+    return _allowed(min([_n_cores(), *filter(None, limits)]))
+
+
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """Keep BLAS from spreading small matrices over threads, which only slows them."""
+    if kernel_threads() == 1:  # In a worker, where the limit would reach other threads.
+        return nullcontext()
+    return _native_pools().limit(limits=1, user_api="blas")
+
+
+def map_threads(
+    function: Callable[[Item], Result],
+    items: Sequence[Item],
+    n_threads: int,
+    progress: str | None = None,
+) -> list[Result]:
+    """Return ``function(item)`` for each item, in order.
+
+    An error or Ctrl-C stops every thread after its current item. ``progress`` is the
+    title of a bar to show on standard error.
+    """
+    if progress and items:
+        with tqdm(desc=progress, total=len(items), unit="photo") as bar:
+
+            def counted(item: Item) -> Result:
+                result = function(item)
+                with bar.get_lock():
+                    bar.update()
+                return result
+
+            return map_threads(counted, items, n_threads)
+
+    n_threads = min(n_threads, len(items))
+    if n_threads <= 1:
+        return [function(item) for item in items]
+
+    results: list[Any] = [None] * len(items)
+    tickets = count()
+    stop = threading.Event()
+
+    def work() -> None:
+        _this_thread.is_worker = True
+        try:
+            while not stop.is_set() and (index := next(tickets)) < len(items):
+                results[index] = function(items[index])
+        finally:
+            _this_thread.is_worker = False
+            stop.set()
+
+    with ThreadPoolExecutor(n_threads - 1) as pool:
+        others = [pool.submit(work) for _ in range(n_threads - 1)]
+        work()
+        for other in others:
+            other.result()
+    return results
