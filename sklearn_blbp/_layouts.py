@@ -1,0 +1,103 @@
+"""What the points mean in each layout of landmarks. A layout is told by its count."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Layout(NamedTuple):
+    """The points on the outline, the viewer's left and right eye, and the mouth."""
+
+    name: str
+    outline: list[int]
+    left_eye: list[int]
+    right_eye: list[int]
+    mouth: list[int]
+
+
+_MEDIAPIPE_OUTLINE = [
+    *(
+        10,
+        338,
+        297,
+        332,
+        284,
+        251,
+        389,
+        356,
+        454,
+        323,
+        361,
+        288,
+        397,
+        365,
+        379,
+        378,
+        400,
+        377,
+    ),
+    *(
+        152,
+        148,
+        176,
+        149,
+        150,
+        136,
+        172,
+        58,
+        132,
+        93,
+        234,
+        127,
+        162,
+        21,
+        54,
+        103,
+        67,
+        109,
+    ),
+]
+
+_WEBMORPH_OUTLINE = [*range(109, 115), *range(125, 145)]
+
+LAYOUTS = {
+    # dlib has no point on the forehead, so its outline runs along the brows.
+    68: Layout("dlib", [*range(27)], [36, 39], [42, 45], [48, 51, 54, 57]),
+    77: Layout("STASM", [*range(16)], [34, 30], [40, 44], [59, 62, 65, 74]),
+    86: Layout("SCUT", [*range(22)], [46, 42], [54, 50], [79, 76, 73, 82]),
+    189: Layout("WebMorph", _WEBMORPH_OUTLINE, [18, 22], [23, 27], [87, 90, 93, 106]),
+    468: Layout(
+        "MediaPipe", _MEDIAPIPE_OUTLINE, [33, 133], [362, 263], [61, 0, 291, 17]
+    ),
+}
+
+
+def outline(points: np.ndarray) -> np.ndarray:
+    """Select the x and y of the points around the face."""
+    return points[LAYOUTS[len(points)].outline, :2]
+
+
+def roll(points: np.ndarray) -> float:
+    """Measure the angle of the line through the eyes, clockwise in radians."""
+    layout = LAYOUTS[len(points)]
+    x, y = (points[layout.right_eye, :2] - points[layout.left_eye, :2]).sum(axis=0)
+    return float(np.arctan2(y, x))
+
+
+class Box(NamedTuple):
+    """The smallest rectangle around a face's outline that is level with its eyes."""
+
+    centre: np.ndarray
+    angle: float
+    width: float
+    height: float
+
+
+def face_box(points: np.ndarray) -> Box:
+    """Find where a face is, how it is tilted, and how large."""
+    angle = roll(points)
+    cos, sin = np.cos(angle), np.sin(angle)
+    axes = np.array([[cos, sin], [-sin, cos]])
+    level = axes @ outline(points).T
+    low, high = level.min(axis=1), level.max(axis=1)
+    return Box((low + high) / 2 @ axes, angle, *(high - low).tolist())

@@ -1,0 +1,31 @@
+"""Keep MediaPipe's start-up chatter, which C++ writes past Python, from the user."""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_STDERR = 2
+_CHATTER = re.compile(
+    rb"([IW]\d{4} [\d:.]+ +\d+ \S+:\d+\] |INFO: "
+    rb"|WARNING: All log messages before absl).*\n"
+)
+
+
+@contextmanager
+def without_chatter() -> Iterator[None]:
+    """Hold back standard error, then pass on all but native notes and warnings.
+
+    The stream belongs to the whole process: one thread at a time may use this.
+    """
+    with tempfile.TemporaryFile() as held:
+        original = os.dup(_STDERR)
+        os.dup2(held.fileno(), _STDERR)
+        try:
+            yield
+        finally:
+            os.dup2(original, _STDERR)
+            os.close(original)
+            held.seek(0)
+            os.write(_STDERR, _CHATTER.sub(b"", held.read()))
