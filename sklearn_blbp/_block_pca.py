@@ -1,0 +1,130 @@
+"""From many block features to a few, without ever holding them all."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy.linalg import eigh
+from sklearn.base import TransformerMixin, clone
+from sklearn.utils import gen_batches
+from sklearn.utils.validation import check_is_fitted
+
+from ._base import TakesImages
+from ._threads import kernel_threads, map_threads, one_blas_thread
+from ._validation import as_samples, check_integer
+
+_FITTING_FACES = 500  # More do not change the accuracy.
+_BATCH = 32
+
+
+class BlockPCATransformer(TransformerMixin, TakesImages):
+    """Run a transformer, and keep the principal components of each of its blocks.
+
+    Faces pass through ``transformer`` in small batches, so its large intermediate
+    results never exist for all faces at once. The output has a total variance of 1,
+    so that views joined by a ``FeatureUnion`` weigh the same. At most 500 faces, the
+    same ones on every run, are used to fit.
+
+    Parameters
+    ----------
+    transformer : transformer or Pipeline
+        It turns faces into (n_samples, blocks, bins), or into a matrix: one block.
+    n_components : int, default=20
+        The most components to keep for each block.
+
+    Attributes
+    ----------
+    transformer_ : transformer or Pipeline
+        The fitted copy of ``transformer``.
+    mean_ : array of shape (blocks, bins)
+        The mean of each block.
+    components_ : array of shape (blocks, bins, n_components)
+        Each block's axes, largest first, times the common scale.
+
+    Examples
+    --------
+    >>> from sklearn.pipeline import make_pipeline
+    >>> from sklearn_blbp import BlockHistogramTransformer, LBPRotTransformer
+    >>> textures = np.random.default_rng(0).random((30, 16, 16))
+    >>> blocks = make_pipeline(LBPRotTransformer(), BlockHistogramTransformer(2))
+    >>> BlockPCATransformer(blocks, n_components=5).fit_transform(textures).shape
+    (30, 20)
+    """
+
+    def __init__(self, transformer: Any, n_components: int = 20) -> None:
+        self.transformer = transformer
+        self.n_components = n_components
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Fit the transformer and each block's components.
+
+        Parameters
+        ----------
+        X : sequence of shape (n_samples,)
+            What ``transformer`` takes.
+        y : ignored
+
+        Returns
+        -------
+        self : BlockPCATransformer
+        """
+        check_integer("n_components", self.n_components, 1)
+        faces = [face for face in as_samples(X) if face is not None] or [None]
+        chosen = np.random.default_rng(0).permutation(len(faces))[:_FITTING_FACES]
+        faces = [faces[row] for row in sorted(chosen)]
+        self.transformer_ = clone(self.transformer).fit(faces)
+        blocks = self._map_batches(lambda blocks: blocks, faces)
+        blocks = blocks[~np.isnan(blocks[:, 0, 0])]
+        self.mean_ = blocks.mean(axis=0)
+
+        n_bins = blocks.shape[2]
+        # Components past the number of faces would be arbitrary.
+        n_kept = min(self.n_components, n_bins, max(len(blocks) - 1, 1))
+
+        def principal_axes(block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            covariance = block.T @ block / len(block)
+            return eigh(covariance, subset_by_index=(n_bins - n_kept, n_bins - 1))
+
+        with one_blas_thread():
+            variances, axes = zip(
+                *map(principal_axes, (blocks - self.mean_).swapaxes(0, 1)), strict=True
+            )
+        self.components_ = np.array(axes)[..., ::-1] / (np.sqrt(np.sum(variances)) or 1)
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Return the components, block after block.
+
+        Parameters
+        ----------
+        X : sequence of shape (n_samples,)
+            What ``transformer`` takes.
+
+        Returns
+        -------
+        components : float32 array of shape (n_samples, blocks * n_components)
+            A row is NaN for a photo with no face.
+        """
+        check_is_fitted(self)
+
+        def project(blocks: np.ndarray) -> np.ndarray:
+            # A product for each face, so that the others cannot change its rounding.
+            components = (blocks - self.mean_)[:, :, np.newaxis] @ self.components_
+            return components.reshape(len(blocks), -1)
+
+        return self._map_batches(project, as_samples(X))
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Name the columns like ``block3_component0``."""
+        check_is_fitted(self)
+        cells = np.ndindex(self.components_.shape[::2])
+        return np.array(
+            [f"block{block}_component{axis}" for block, axis in cells], object
+        )
+
+    def _map_batches(self, finish: Any, faces: list[Any]) -> np.ndarray:
+        def run(batch: slice) -> np.ndarray:
+            blocks = np.asarray(self.transformer_.transform(faces[batch]), np.float32)
+            return finish(blocks.reshape(len(blocks), -1, blocks.shape[-1]))
+
+        batches = list(gen_batches(len(faces), _BATCH))
+        return np.concatenate(map_threads(run, batches, kernel_threads()))
