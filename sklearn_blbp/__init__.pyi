@@ -1,12 +1,18 @@
+from . import baselines as baselines
 from . import datasets as datasets
+from . import plots as plots
 from ._block_pca import BlockPCATransformer as BlockPCATransformer
 from ._cache import cache_info as cache_info
 from ._cache import clear_cache as clear_cache
 from ._cache import set_cache_budget as set_cache_budget
+from ._check import FaceReport as FaceReport
+from ._check import check_faces as check_faces
+from ._evaluation import evaluate_predictions as evaluate_predictions
 from ._explanation import Explanation as Explanation
 from ._explanation import explain_rating as explain_rating
 from ._face_mask import FaceMaskTransformer as FaceMaskTransformer
 from ._face_mask import NoFaceError as NoFaceError
+from ._gabor import GaborTransformer as GaborTransformer
 from ._histogram import BlockHistogramTransformer as BlockHistogramTransformer
 from ._kernel_ridge import KernelRidgeCV as KernelRidgeCV
 from ._landmark_files import read_landmarks as read_landmarks
@@ -15,6 +21,8 @@ from ._nearest import BlockMatches as BlockMatches
 from ._nearest import BlockNearestScoreRegressor as BlockNearestScoreRegressor
 from ._pearson import pearson_r as pearson_r
 from ._pearson import pearson_scorer as pearson_scorer
+from ._persistence import load_model as load_model
+from ._persistence import save_model as save_model
 from ._photo import UnreadablePhotoError as UnreadablePhotoError
 from ._presets import make_blbp_pipeline as make_blbp_pipeline
 from ._records import CodeMap as CodeMap
