@@ -58,6 +58,16 @@ _MEDIAPIPE_OUTLINE = [
     ),
 ]
 
+# Most of MediaPipe's points only fill its mesh. These mark the features.
+_MEDIAPIPE_FEATURES = [
+    *_MEDIAPIPE_OUTLINE[::2],
+    *(70, 105, 107, 336, 334, 300),  # Brows.
+    *(33, 159, 133, 145, 362, 386, 263, 374),  # Eyes.
+    *(168, 195, 4, 98, 327),  # Nose.
+    *(61, 0, 291, 17, 13),  # Mouth.
+    *(151, 50, 280, 199),  # Forehead, cheeks and chin.
+]
+
 _WEBMORPH_OUTLINE = [*range(109, 115), *range(125, 145)]
 
 LAYOUTS = {
@@ -75,6 +85,12 @@ LAYOUTS = {
 def outline(points: np.ndarray) -> np.ndarray:
     """Select the x and y of the points around the face."""
     return points[LAYOUTS[len(points)].outline, :2]
+
+
+def feature_points(points: np.ndarray) -> np.ndarray:
+    """Select the points that mark the features: all, except in MediaPipe's mesh."""
+    is_mesh = LAYOUTS[len(points)].name == "MediaPipe"
+    return points[_MEDIAPIPE_FEATURES] if is_mesh else points
 
 
 def roll(points: np.ndarray) -> float:
