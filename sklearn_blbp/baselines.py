@@ -1,0 +1,214 @@
+"""The methods that the paper compares, and its two experiments."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.decomposition import PCA
+from sklearn.model_selection import (
+    GridSearchCV,
+    GroupKFold,
+    KFold,
+    check_cv,
+    cross_val_score,
+)
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVR
+from sklearn.utils import Bunch, check_array
+from tqdm import tqdm
+
+from ._face_mask import FaceMaskTransformer
+from ._gabor import GaborTransformer
+from ._histogram import BlockHistogramTransformer
+from ._lbp import LBPRotTransformer
+from ._nearest import BlockNearestScoreRegressor
+from ._pearson import pearson_scorer
+from ._presets import make_blbp_pipeline
+from ._validation import as_samples, check_integer
+
+__all__ = ["paper_methods", "reproduce_paper"]
+
+# The paper's Table 1: r on its own 400 faces, and on those of Zhang et al. (2011).
+_PUBLISHED = pd.DataFrame.from_dict(
+    {
+        "LBP": (0.656, 0.588),
+        "Block LBP": (0.744, 0.727),
+        "Gabor": (0.693, 0.678),
+        "BGabor": (0.739, 0.704),
+        "Feature-point Gabor": (0.853, 0.837),
+        "BLBP": (0.874, 0.852),
+    },
+    orient="index",
+    columns=["paper_own_set", "paper_zhang_2011"],
+)
+
+
+def paper_methods(n_jobs: int | None = None) -> dict[str, Pipeline]:
+    """Build the six methods of the paper's Table 1, from photos to ratings.
+
+    The paper gives few details of the first five, so these are standard settings,
+    tuned on no data. All start from the same aligned face, 128 pixels high. LBP has 8
+    points at radius 1, and 36 codes. The Gabor bank has 5 frequencies, from 1/4 to
+    1/16 cycles per pixel, and 8 orientations. Each lookup takes the one nearest
+    neighbour by cosine distance.
+
+    "LBP"
+        One histogram of the whole face, and the nearest face.
+    "Block LBP"
+        The histograms of 8×8 blocks joined, and the nearest face (Jia et al., 2014).
+    "Gabor"
+        The mean and deviation of each filter's magnitude over the whole face, and
+        the nearest face.
+    "BGabor"
+        The same for each of 8×8 blocks, with a lookup for each block.
+    "Feature-point Gabor"
+        The magnitudes at 46 of MediaPipe's landmarks, or at all of a photo's own,
+        standardised and reduced by PCA to 95% of their variance. Then scikit-learn's
+        default support vector regressor, on standardised ratings (after Mao et al.,
+        2011). It needs a face in every photo, and one rating for each.
+    "BLBP"
+        The paper's own method: ``make_blbp_pipeline()``.
+
+    Parameters
+    ----------
+    n_jobs : int or None, default=None
+        The number of threads that find faces. -1 uses every core.
+
+    Returns
+    -------
+    methods : dict of str to Pipeline
+        Unfitted, in the paper's order.
+
+    Examples
+    --------
+    >>> list(paper_methods())
+    ['LBP', 'Block LBP', 'Gabor', 'BGabor', 'Feature-point Gabor', 'BLBP']
+    """
+
+    def from_photos(*steps: Any) -> Pipeline:
+        return make_pipeline(FaceMaskTransformer(n_jobs=n_jobs), *steps)
+
+    def lookup(*steps: Any) -> Pipeline:
+        return from_photos(*steps, BlockNearestScoreRegressor())
+
+    return {
+        "LBP": lookup(LBPRotTransformer(), BlockHistogramTransformer(n_blocks=1)),
+        "Block LBP": lookup(
+            LBPRotTransformer(), BlockHistogramTransformer(flatten=True)
+        ),
+        "Gabor": lookup(GaborTransformer(n_blocks=1)),
+        "BGabor": lookup(GaborTransformer()),
+        "Feature-point Gabor": from_photos(
+            GaborTransformer(flatten=True, at_points=True),
+            StandardScaler(),
+            PCA(0.95),
+            TransformedTargetRegressor(SVR(), transformer=StandardScaler()),
+        ),
+        "BLBP": make_blbp_pipeline(n_jobs=n_jobs),
+    }
+
+
+def reproduce_paper(
+    photos: Any,
+    ratings: Any,
+    *,
+    cv: Any = 10,
+    groups: Any = None,
+    n_jobs: int | None = None,
+    verbose: int = 0,
+) -> Bunch:
+    """Run the paper's Table 1 and Figure 8 on a rated set, all on the same folds.
+
+    Parameters
+    ----------
+    photos : sequence of shape (n_samples,)
+        As for :class:`~sklearn_blbp.FaceMaskTransformer`. Each must have a face:
+        filter them with :func:`~sklearn_blbp.check_faces`.
+    ratings : array of shape (n_samples,)
+        The rating of each photo.
+    cv : int, splitter or iterable of (train, test) pairs, default=10
+        A number gives that many shuffled folds, which are the same on every call.
+    groups : array of shape (n_samples,), default=None
+        Photos with the same label stay in one fold, if ``cv`` is a number or a
+        splitter that takes groups.
+    n_jobs : int or None, default=None
+        The number of threads that find faces. -1 uses every core.
+    verbose : int, default=0
+        Above 0, progress bars show on standard error.
+
+    Returns
+    -------
+    results : :class:`~sklearn.utils.Bunch`
+        table : DataFrame
+            A row for each of :func:`paper_methods`, and one for "Accurate preset".
+            ``mean_r`` and ``sd_r`` are the mean and sample standard deviation of the
+            folds' Pearson r. ``paper_own_set`` and ``paper_zhang_2011`` are the
+            figures published for the paper's two sets of faces.
+        search : GridSearchCV
+            BLBP, searched over ``n_blocks`` from 1 to 10. Its ``cv`` lists the folds.
+
+    Examples
+    --------
+    >>> from sklearn_blbp.datasets import make_rated_faces
+    >>> faces = make_rated_faces(20, random_state=0)
+    >>> results = reproduce_paper(faces.data, faces.target, cv=2)
+    >>> list(results.table)
+    ['mean_r', 'sd_r', 'paper_own_set', 'paper_zhang_2011']
+    >>> len(results.search.cv_results_["params"])
+    10
+    """
+    photos = as_samples(photos)
+    ratings = check_array(ratings, ensure_2d=False, input_name="ratings")
+    if ratings.shape != (len(photos),):
+        raise ValueError(
+            f"ratings must have shape ({len(photos)},), one for each photo; got "
+            f"{ratings.shape}."
+        )
+    folds = _make_folds(cv, ratings, groups)
+    # Every bad photo is named now, in one error, and not by some later fold.
+    FaceMaskTransformer(n_jobs=n_jobs, verbose=verbose).fit_transform(photos)
+
+    shared = {"cv": folds, "scoring": pearson_scorer, "error_score": "raise"}
+    grid = {"blockhistogramtransformer__n_blocks": list(range(1, 11))}
+    search = GridSearchCV(make_blbp_pipeline(n_jobs=n_jobs), grid, **shared)
+    # The accurate preset is last, as its larger faces may push the rest from the cache.
+    methods = paper_methods(n_jobs)
+    methods["Accurate preset"] = make_blbp_pipeline("accurate", n_jobs)
+
+    scores = {}
+    n_runs = 1 + len(methods)
+    with tqdm(
+        desc="Block counts", total=n_runs, unit="run", disable=not verbose
+    ) as bar:
+        search.fit(photos, ratings)
+        bar.update()
+        for name, method in methods.items():
+            bar.set_description(name)
+            scores[name] = cross_val_score(method, photos, ratings, **shared)
+            bar.update()
+    by_fold = pd.DataFrame(scores)
+    table = pd.DataFrame({"mean_r": by_fold.mean(), "sd_r": by_fold.std()})
+    return Bunch(table=table.join(_PUBLISHED).rename_axis("method"), search=search)
+
+
+def _make_folds(
+    cv: Any, ratings: np.ndarray, groups: Any
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    if groups is not None and np.shape(groups) != ratings.shape:
+        raise ValueError(
+            f"groups must have shape {ratings.shape}, one label for each photo; got "
+            f"{np.shape(groups)}."
+        )
+    if isinstance(cv, Integral):
+        splitter = KFold if groups is None else GroupKFold
+        cv = splitter(check_integer("cv", cv, 2), shuffle=True, random_state=0)
+    folds = list(check_cv(cv).split(ratings, ratings, groups))
+    if min((len(test) for _, test in folds), default=0) < 2:
+        raise ValueError(
+            "Pearson's r needs at least 2 photos in every fold. Use more photos, or "
+            "fewer folds in cv."
+        )
+    return folds
