@@ -1,4 +1,4 @@
-"""Writing a file whole or not at all."""
+"""Reading users' text, and writing a file whole or not at all."""
 
 import os
 import uuid
@@ -6,6 +6,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
+
+
+def decode_text(content: bytes) -> str:
+    """Decode Unicode, or else the Western code page of Windows."""
+    from bs4 import UnicodeDammit  # Slow to import, and most runs read no text.
+
+    encodings = ["utf-8", "cp1252", "latin-1"]
+    if not content:
+        return ""
+    return str(UnicodeDammit(content, user_encodings=encodings).unicode_markup)
 
 
 @contextmanager

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from charset_normalizer import from_bytes
 
+from ._files import decode_text
 from ._layouts import LAYOUTS, face_box
 
 _MAX_FILE_BYTES = 2**20
@@ -38,7 +38,7 @@ def read_landmarks(path: str | os.PathLike[str]) -> np.ndarray:
         return np.frombuffer(content, "<f4", offset=4).reshape(-1, 2).astype(float)
 
     # Both text formats give the count, as "n_points: 68" or alone, and then the points.
-    text = str(from_bytes(content).best() or "")
+    text = decode_text(content)
     header = re.search(
         r"(?im)^\W*(?:n_points\s*:\s*)?(\d+)\W*$", text.replace("\r", "\n")
     )

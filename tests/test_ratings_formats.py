@@ -58,8 +58,6 @@ def test_spellings_of_one_table(study, text):
         ("utf-8-sig", ["Zoë", "顔"]),
         ("utf-16", ["Zoë", "顔"]),
         ("cp1252", ["Zoë", "José", "Müller", "Søren", "Núñez"]),
-        ("cp932", ["佐藤", "さくら", "田中"]),
-        ("gbk", ["王芳", "李娜", "张伟"]),
     ],
 )
 def test_encodings(tmp_path, encoding, names):

@@ -15,10 +15,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 import numpy as np
 import openpyxl
 
+from .._files import decode_text
 from ._cells import is_number
 from ._messages import some_of
 
@@ -28,8 +28,6 @@ MAX_CELLS = 20_000_000
 
 _LAST_SPACE = "last space"  # For `my photo.jpg 3.5`, typed without quotes.
 _SEPARATORS = ("\t", ";", ",", "|", " ", _LAST_SPACE)  # The earlier wins a tie.
-# A few accents in a list of names are too little to tell apart all code pages.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "cp932", "gb2312"]
 _SAMPLE_ROWS = 200
 _SAVE_AS = "Save the ratings as CSV in UTF-8, or as XLSX."
 
@@ -63,10 +61,10 @@ def read_table(path: Path, is_name: NameTest, sheet: str | None = None) -> Table
 
 
 def _read_text(path: Path, is_name: NameTest) -> Table:
-    text = charset_normalizer.from_path(path, cp_isolation=_ENCODINGS).best()
-    if text is None or "\0" in str(text):
+    text = decode_text(path.read_bytes())
+    if "\0" in text:
         raise ValueError(f"there is neither readable text nor a workbook. {_SAVE_AS}")
-    lines = [line.strip(" \n") + "\n" for line in io.StringIO(str(text), newline=None)]
+    lines = [line.strip(" \n") + "\n" for line in io.StringIO(text, newline=None)]
     sample = list(islice(filter(str.strip, lines), _SAMPLE_ROWS))
 
     def merit(separator: str) -> tuple[int, bool]:
