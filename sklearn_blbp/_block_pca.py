@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ._base import TakesImages
 from ._threads import kernel_threads, map_threads, one_blas_thread
-from ._validation import as_samples, check_integer
+from ._validation import as_samples, check_integer, check_number
 
 _FITTING_FACES = 500  # More do not change the accuracy.
 _BATCH = 32
@@ -28,8 +28,10 @@ class BlockPCATransformer(TransformerMixin, TakesImages):
     ----------
     transformer : transformer or Pipeline
         It turns faces into (n_samples, blocks, bins), or into a matrix: one block.
-    n_components : int, default=20
+    n_components : int, default=16
         The most components to keep for each block.
+    whiten : float, default=0
+        From 0, which keeps the components' variances, to 1, which makes them equal.
 
     Attributes
     ----------
@@ -38,7 +40,7 @@ class BlockPCATransformer(TransformerMixin, TakesImages):
     mean_ : array of shape (blocks, bins)
         The mean of each block.
     components_ : array of shape (blocks, bins, n_components)
-        Each block's axes, largest first, times the common scale.
+        Each block's axes, largest first, times their scales.
 
     Examples
     --------
@@ -50,9 +52,12 @@ class BlockPCATransformer(TransformerMixin, TakesImages):
     (30, 20)
     """
 
-    def __init__(self, transformer: Any, n_components: int = 20) -> None:
+    def __init__(
+        self, transformer: Any, n_components: int = 16, *, whiten: float = 0
+    ) -> None:
         self.transformer = transformer
         self.n_components = n_components
+        self.whiten = whiten
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Fit the transformer and each block's components.
@@ -68,6 +73,7 @@ class BlockPCATransformer(TransformerMixin, TakesImages):
         self : BlockPCATransformer
         """
         check_integer("n_components", self.n_components, 1)
+        whiten = check_number("whiten", self.whiten, 0, 1)
         faces = [face for face in as_samples(X) if face is not None] or [None]
         chosen = np.random.default_rng(0).permutation(len(faces))[:_FITTING_FACES]
         faces = [faces[row] for row in sorted(chosen)]
@@ -80,15 +86,11 @@ class BlockPCATransformer(TransformerMixin, TakesImages):
         # Components past the number of faces would be arbitrary.
         n_kept = min(self.n_components, n_bins, max(len(blocks) - 1, 1))
 
-        def principal_axes(block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            covariance = block.T @ block / len(block)
-            return eigh(covariance, subset_by_index=(n_bins - n_kept, n_bins - 1))
-
-        with one_blas_thread():
-            variances, axes = zip(
-                *map(principal_axes, (blocks - self.mean_).swapaxes(0, 1)), strict=True
-            )
-        self.components_ = np.array(axes)[..., ::-1] / (np.sqrt(np.sum(variances)) or 1)
+        variances, axes = _principal_axes((blocks - self.mean_).swapaxes(0, 1), n_kept)
+        # The floor keeps whitening from blowing up a component that is only rounding.
+        scales = np.maximum(variances, 1e-3 * variances.max() or 1) ** (-whiten / 2)
+        scales /= np.sqrt(np.sum(variances * scales**2)) or 1
+        self.components_ = axes * scales[:, np.newaxis]
         return self
 
     def transform(self, X: Any) -> np.ndarray:
@@ -128,3 +130,13 @@ class BlockPCATransformer(TransformerMixin, TakesImages):
 
         batches = list(gen_batches(len(faces), _BATCH))
         return np.concatenate(map_threads(run, batches, kernel_threads()))
+
+
+def _principal_axes(blocks: np.ndarray, n_kept: int) -> tuple[np.ndarray, np.ndarray]:
+    """Find the variances and axes of centred (blocks, faces, bins), largest first."""
+    _, n_faces, n_bins = blocks.shape
+    largest = (n_bins - n_kept, n_bins - 1)
+    with one_blas_thread():
+        pairs = [eigh(b.T @ b / n_faces, subset_by_index=largest) for b in blocks]
+    variances, axes = (np.array(part)[..., ::-1] for part in zip(*pairs, strict=True))
+    return variances.clip(0), axes

@@ -29,7 +29,7 @@ class KernelRidgeCV(FaceRegressor):
 
     Parameters
     ----------
-    gamma : float, default=0.5
+    gamma : float, default=0.25
         How fast similarity falls with distance.
     max_centres : int, default=6000
         The most training faces :math:`x_i` to keep. Up to it, the fit is exact. Past
@@ -60,7 +60,7 @@ class KernelRidgeCV(FaceRegressor):
     (array([0.84]), (1, 2))
     """
 
-    def __init__(self, gamma: float = 0.5, max_centres: int = 6000) -> None:
+    def __init__(self, gamma: float = 0.25, max_centres: int = 6000) -> None:
         self.gamma = gamma
         self.max_centres = max_centres
 

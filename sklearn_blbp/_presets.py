@@ -20,8 +20,9 @@ def make_blbp_pipeline(preset: str = "paper", n_jobs: int | None = None) -> Pipe
     ----------
     preset : {"paper", "accurate"}, default="paper"
         "paper" is the four estimators with their defaults. "accurate" joins blocked
-        LBP of the head, the eyes and the mouth with the face's shape, and learns
-        from them by kernel ridge regression.
+        LBP of the head, face, eyes and mouth with the face's shape, and learns from
+        them by kernel ridge regression. Only the head view sees hair and background:
+        ``set_params(featureunion__head="drop")`` leaves it out.
     n_jobs : int or None, default=None
         The number of threads that find faces. -1 uses every core.
 
@@ -42,21 +43,23 @@ def make_blbp_pipeline(preset: str = "paper", n_jobs: int | None = None) -> Pipe
             BlockHistogramTransformer(),
             BlockNearestScoreRegressor(),
         )
-    views = [(region, _texture_view(region)) for region in ("head", "eyes", "mouth")]
-    views.append(("shape", BlockPCATransformer(FaceShapeTransformer())))
+    views = [
+        ("head", _texture_view("head", radius=2)),
+        ("face", _texture_view("face", radius=2)),
+        ("eyes", _texture_view("eyes", radius=1)),
+        ("mouth", _texture_view("mouth", radius=1)),
+        # The largest components of shape are the head's pose, so they are evened out.
+        ("shape", BlockPCATransformer(FaceShapeTransformer(), whiten=0.5)),
+    ]
     return make_pipeline(
         FaceMaskTransformer(n_jobs=n_jobs, margin=0.25),
-        FeatureUnion(views),
+        FeatureUnion(views, transformer_weights={"shape": 0.7}),
         KernelRidgeCV(),
     )
 
 
-def _texture_view(region: str) -> BlockPCATransformer:
-    codes = LBPRotTransformer(method="uniform", colour=True, weighted=True)
+def _texture_view(region: str, radius: int) -> BlockPCATransformer:
+    codes = LBPRotTransformer(8, radius, method="uniform", colour=True, weighted=True)
     blocks = BlockHistogramTransformer(10, overlap=True, mirror=True, normalise=True)
-    steps = [
-        ("region", FaceRegionTransformer(region)),
-        ("codes", codes),
-        ("blocks", blocks),
-    ]
-    return BlockPCATransformer(Pipeline(steps))
+    steps = {"region": FaceRegionTransformer(region), "codes": codes, "blocks": blocks}
+    return BlockPCATransformer(Pipeline(list(steps.items())))

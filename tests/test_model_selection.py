@@ -118,3 +118,12 @@ def test_paper_preset_on_london(data_dir, landmark_model):
         ).mean()
         > 0.35
     )
+
+
+def test_accurate_preset_on_scut(data_dir, landmark_model):
+    scut = load_scut_fbp5500(data_dir / "scut-fbp5500")
+    model = make_blbp_pipeline("accurate", n_jobs=-1)
+    (r,) = cross_val_score(
+        model, scut.data, scut.target, scoring=pearson_scorer, cv=scut.cv[:1]
+    )
+    assert r > 0.9

@@ -1,0 +1,101 @@
+import pickle
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.model_selection import LeaveOneOut, cross_val_predict
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from sklearn_blbp import KernelRidgeCV, pearson_r
+
+
+def problem(n_samples, seed=0, noise=0.3):
+    random = np.random.default_rng(seed)
+    X = random.normal(5, 3, (n_samples, 6))
+    return X, 3 + np.sin(X[:, 0] / 2) + X[:, 1] / 6 + random.normal(0, noise, n_samples)
+
+
+def reference(X, alpha):
+    return KernelRidge(
+        alpha, kernel="rbf", gamma=KernelRidgeCV().gamma / X.var(axis=0).sum()
+    )
+
+
+@parametrize_with_checks([KernelRidgeCV(), KernelRidgeCV(max_centres=30)])
+def test_estimator_checks(estimator, check):
+    check(estimator)
+
+
+def test_equals_scikit_learns_kernel_ridge():
+    (X, y), (new, _) = problem(150), problem(30, seed=1)
+    model = KernelRidgeCV().fit(X, y)
+    expected = reference(X, model.alpha_).fit(X, y - y.mean()).predict(new) + y.mean()
+    assert_allclose(model.predict(new), expected.clip(y.min(), y.max()), atol=0.01)
+
+
+def test_penalty_has_the_least_leave_one_out_error():
+    X, y = problem(40)
+    model = KernelRidgeCV().fit(X, y)
+    lower, chosen, higher = (
+        y
+        - y.mean()
+        - cross_val_predict(
+            reference(X, model.alpha_ * factor), X, y - y.mean(), cv=LeaveOneOut()
+        )
+        for factor in (10**-0.25, 1, 10**0.25)
+    )
+    assert_allclose(model.residuals_, np.sort(np.abs(chosen)), atol=0.01)
+    assert chosen @ chosen < min(lower @ lower, higher @ higher)
+
+
+def test_each_target_gets_its_own_penalty():
+    X, y = problem(100, noise=0.01)
+    targets = np.column_stack([y, problem(100, noise=3)[1]])
+    model = KernelRidgeCV().fit(X, targets)
+    assert model.alpha_[0] < model.alpha_[1]
+    assert_allclose(
+        model.predict(X)[:, 1], KernelRidgeCV().fit(X, targets[:, 1]).predict(X), 1e-3
+    )
+
+
+def test_fewer_centres_still_learn_from_every_row():
+    (X, y), (new, truth) = problem(4100, noise=1), problem(500, seed=1, noise=0)
+    model = KernelRidgeCV(max_centres=200).fit(X, y)
+    subset = KernelRidgeCV().fit(X[:200], y[:200])
+    assert model.centres_.shape == (200, 6)
+    assert (
+        pearson_r(truth, model.predict(new))
+        > pearson_r(truth, subset.predict(new)) + 0.1
+    )
+
+
+@pytest.mark.parametrize("max_centres", [100, 1000])
+@pytest.mark.parametrize("coverage", [0.5, 0.9])
+def test_interval_holds_its_share_of_new_ratings(coverage, max_centres):
+    (X, y), (new, rated) = problem(800), problem(3000, seed=1)
+    _, intervals = (
+        KernelRidgeCV(max_centres=max_centres).fit(X, y).predict(new, coverage=coverage)
+    )
+    inside = (intervals[:, 0] <= rated) & (rated <= intervals[:, 1])
+    assert inside.mean() == pytest.approx(coverage, abs=0.04)
+
+
+def test_interval_from_too_few_faces_is_infinite():
+    X, y = problem(5)
+    assert np.isinf(KernelRidgeCV().fit(X, y).predict(X, coverage=0.9)[1]).all()
+
+
+def test_rows_without_a_face_are_ignored():
+    X, y = problem(30)
+    padded = np.vstack([np.full(6, np.nan), X])
+    predicted = KernelRidgeCV().fit(padded, [99, *y]).predict(padded)
+    assert_allclose(predicted, [np.nan, *KernelRidgeCV().fit(X, y).predict(X)])
+
+
+def test_pickle_is_small_and_loses_nothing():
+    X = np.random.default_rng(0).random((100, 2000))
+    model = KernelRidgeCV().fit(X, X[:, 0])
+    saved = pickle.dumps(model)
+    assert len(saved) < 2.2 * X.size
+    assert_array_equal(pickle.loads(saved).predict(X), model.predict(X))
