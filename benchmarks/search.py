@@ -1,0 +1,124 @@
+"""Time the block-count search, face finding and one prediction, from a cold cache."""
+
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+import _peers
+import numpy as np
+from _timing import best_time, data_folder, show
+from PIL import Image
+from sklearn.model_selection import GridSearchCV
+
+from sklearn_blbp import (
+    FaceMaskTransformer,
+    clear_cache,
+    make_blbp_pipeline,
+    pearson_scorer,
+)
+from sklearn_blbp.datasets import load_london, load_scut_fbp5500
+
+
+def search_from_cold(paths, ratings):
+    clear_cache()
+    grid = {"blockhistogramtransformer__n_blocks": range(1, 11)}
+    GridSearchCV(make_blbp_pipeline(n_jobs=2), grid, scoring=pearson_scorer, cv=10).fit(
+        paths, ratings
+    )
+
+
+def glued_search(paths, ratings):
+    grid = {"blocks__kw_args": [{"n_blocks": n} for n in range(1, 11)]}
+    with tempfile.TemporaryDirectory() as memory:
+        GridSearchCV(
+            _peers.glued_pipeline(memory), grid, scoring=pearson_scorer, cv=10
+        ).fit(paths, ratings)
+
+
+def faces_from_cold(paths):
+    clear_cache()
+    FaceMaskTransformer(n_jobs=2).fit_transform(paths)
+
+
+def compare(job, peer, ours, repeats):
+    # Taking turns spreads the machine's moods over both.
+    times = [(best_time(peer, 1), best_time(ours, 1)) for _ in range(repeats)]
+    peer_time, our_time = np.min(times, axis=0)
+    return {
+        "job": job,
+        "peer s": peer_time,
+        "ours s": our_time,
+        "ratio": peer_time / our_time,
+    }
+
+
+def searches(scut):
+    for n_photos, name, peer, repeats in (
+        (100, "script", _peers.expert_script, 3),
+        (400, "script", _peers.expert_script, 3),
+        (5500, "script", _peers.expert_script, 1),
+        (400, "Pipeline(memory=...)", glued_search, 1),
+    ):
+        subset = scut.data[:n_photos], scut.target[:n_photos]
+        runs = partial(peer, *subset), partial(search_from_cold, *subset)
+        yield compare(f"{n_photos} photos, beside a {name}", *runs, repeats)
+
+
+def phone_photos(paths, folder):
+    """Enlarge photos to 12 megapixels, with a sensor's noise to make them heavy."""
+    noise = np.random.default_rng(0).normal(0, 4, (4000, 3000, 1)).astype(np.int16)
+    for index, path in enumerate(paths):
+        with Image.open(path) as photo:
+            pixels = np.asarray(photo.resize((4000, 4000)))[:, 500:3500] + noise
+        Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(
+            Path(folder, f"{index}.jpg"), quality=92
+        )
+    return sorted(Path(folder).iterdir())
+
+
+def face_finding(scut, london):
+    with tempfile.TemporaryDirectory() as folder:
+        for job, paths, repeats in (
+            ("100 photos of 350 px", scut.data[:100], 7),
+            ("400 photos of 350 px", scut.data[:400], 5),
+            ("5,500 photos of 350 px", scut.data, 1),
+            ("40 photos of 12 megapixels", phone_photos(london.data[:40], folder), 2),
+        ):
+            runs = (
+                partial(_peers.mediapipe_loop, paths),
+                partial(faces_from_cold, paths),
+            )
+            yield compare(job, *runs, repeats)
+
+
+def one_photo(scut):
+    for preset in ("paper", "accurate"):
+        model = make_blbp_pipeline(preset, n_jobs=2).fit(scut.data, scut.target)
+        clear_cache()
+        times = []
+        for path in scut.data[:300]:
+            start = time.perf_counter()
+            _peers.mediapipe_loop([path])
+            middle = time.perf_counter()
+            model.predict([path])
+            times.append((middle - start, time.perf_counter() - middle))
+        peer, ours = 1e3 * np.median(times, axis=0)
+        yield {
+            "preset": preset,
+            "MediaPipe ms": peer,
+            "ours ms": ours,
+            "times as long": ours / peer,
+        }
+
+
+if __name__ == "__main__":
+    scut = load_scut_fbp5500(data_folder() / "scut-fbp5500")
+    london = load_london(data_folder() / "london")
+    search_from_cold(
+        scut.data[-40:], scut.target[-40:]
+    )  # Start MediaPipe and load the kernels.
+    _peers.mediapipe_loop(scut.data[-5:])
+    show("The 10×10 search from paths", list(searches(scut)))
+    show("Photos to faces, beside a MediaPipe loop", list(face_finding(scut, london)))
+    show("One new photo, fitted on 5,500", list(one_photo(scut)))
