@@ -6,11 +6,11 @@ pairs that are worth comparing in full.
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
 from scipy.fft import dctn
-from sklearn.utils import gen_batches
 
 from ._layouts import Box
 from ._opencv import cv2
@@ -22,8 +22,8 @@ _TILE = 2048  # Signatures are compared in squares of this side, to bound the me
 # Copies of SCUT-FBP5500 and London photos scored over 0.993; two people, under 0.93.
 _SAME_PHOTO = 0.99
 _SAME_SIGNATURE = 0.98
-# Lower, because landmarks shift a little between copies.
-_SAME_FACE = 0.91
+# Landmarks shift a little between copies. Two London faces scored about 0.91 at most.
+_SAME_FACE = 0.93
 _SMALL_FACE = 1 / 5  # Of the photo's long side.
 
 
@@ -59,43 +59,48 @@ def group_copies(thumbnails: Sequence[Thumbnail | None]) -> np.ndarray:
 
     for row, candidates in _candidates(distinct):
         apart = candidates[leaders[candidates] != leaders[row]]
-        for copy in _copies_among(apart, row, distinct):
-            first, second = sorted(leaders[[row, copy]])
-            if first != second:
-                leaders[leaders == second] = first
+        if not len(apart):
+            continue
+        others = [distinct[other].whole for other in apart]
+        copies = apart[_likeness(distinct[row].whole, others) >= _SAME_PHOTO]
+        if len(copies):
+            joined = leaders[[row, *copies]]
+            leaders[np.isin(leaders, joined)] = joined.min()
     return np.unique(leaders, return_inverse=True)[1]
 
 
+class _Tile:
+    """Some photos' rows, and the vectors by which to rule out pairs of them."""
+
+    def __init__(self, rows: np.ndarray, thumbnails: dict[int, Thumbnail]) -> None:
+        _, wholes, faces = zip(*(thumbnails[row] for row in rows), strict=True)
+        self.rows = rows
+        self.signatures = _signatures(np.array(wholes))
+        # NaN is below no threshold, so a photo without a close-up rules out no pair.
+        unknown = np.full((_FACE_SIDE, _FACE_SIDE), np.nan, np.float32)
+        close_ups = np.array([unknown if face is None else face for face in faces])
+        self.faces = _unit(_edges(close_ups))
+        self.mirrored_faces = _unit(_edges(close_ups[..., ::-1]))
+
+    def match(self, other: "_Tile") -> Iterator[tuple[int, np.ndarray]]:
+        """Pair rows with the earlier rows of the other tile that may be copies."""
+        alike = self.signatures @ other.signatures.T >= _SAME_SIGNATURE
+        alike &= other.rows < self.rows[:, np.newaxis]
+        hits = np.flatnonzero(alike.any(axis=1))
+        # Two people, small against one backdrop, differ only in close-up.
+        likeness = np.maximum(
+            self.faces[hits] @ other.faces.T, self.mirrored_faces[hits] @ other.faces.T
+        )
+        for hit, differs in zip(hits, likeness < _SAME_FACE, strict=True):
+            yield self.rows[hit], other.rows[alike[hit] & ~differs]
+
+
 def _candidates(thumbnails: dict[int, Thumbnail]) -> Iterator[tuple[int, np.ndarray]]:
-    """Pair rows with some of the earlier rows whose signatures are like theirs."""
-    if not thumbnails:
-        return
     rows = np.array(list(thumbnails))
-    tiles = [
-        (rows[tile], _signatures(np.array([thumbnails[r].whole for r in rows[tile]])))
-        for tile in gen_batches(len(rows), _TILE)
-    ]
-    for n_seen, (later, signatures) in enumerate(tiles, 1):
-        for earlier, others in tiles[:n_seen]:
-            alike = signatures @ others.T >= _SAME_SIGNATURE
-            for i in np.flatnonzero(alike.any(axis=1)):
-                yield later[i], earlier[alike[i] & (earlier < later[i])]
-
-
-def _copies_among(
-    candidates: np.ndarray, row: int, thumbnails: dict[int, Thumbnail]
-) -> list[int]:
-    if not len(candidates):
-        return []
-    _, whole, face = thumbnails[row]
-    wholes = [thumbnails[other].whole for other in candidates]
-    copies = candidates[_likeness(whole, wholes) >= _SAME_PHOTO]
-    # Two people, small against one backdrop, differ only in close-up.
-    faces = {c: other for c in copies if (other := thumbnails[c].face) is not None}
-    if face is None or not faces:
-        return list(copies)
-    differs = _likeness(face, list(faces.values())) < _SAME_FACE
-    return list(np.setdiff1d(copies, np.array(list(faces))[differs]))
+    starts = range(0, len(rows), _TILE)
+    tiles = [_Tile(rows[start : start + _TILE], thumbnails) for start in starts]
+    for earlier, later in combinations_with_replacement(tiles, 2):
+        yield from later.match(earlier)
 
 
 def _likeness(image: np.ndarray, others: list[np.ndarray]) -> np.ndarray:
