@@ -1,0 +1,52 @@
+"""The ``sklearn-blbp`` command. Each job is the ``run`` of the module of its name."""
+
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+
+from ._arguments import build_parser
+from ._console import prepare_streams, say, show_warning
+
+# The shell's statuses for a program ended by SIGINT and by SIGPIPE.
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command.
+
+    Parameters
+    ----------
+    argv : sequence of str, default=None
+        The arguments. By default, those of the process.
+
+    Returns
+    -------
+    status : int
+        The exit status, which is 0 on success.
+
+    Examples
+    --------
+    >>> main(["check", "no/such/folder"])
+    1
+    """
+    prepare_streams()
+    options = build_parser().parse_args(argv)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = show_warning
+            # Imported only now, so that --help needs none of the heavy libraries.
+            import_module(f"._{options.command}", __name__).run(options)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        say("Interrupted.")
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes once more at exit, and would complain of the pipe again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED
+    except (ImportError, MemoryError, OSError, RuntimeError, ValueError) as error:
+        say(f"error: {str(error) or type(error).__name__}")
+        return 1
+    return 0

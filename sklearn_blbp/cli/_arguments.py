@@ -1,0 +1,159 @@
+"""The commands and their options."""
+
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Callable
+from pathlib import Path
+
+from .. import __version__
+
+
+def build_parser() -> ArgumentParser:
+    """Describe every command."""
+    parser = ArgumentParser(
+        prog="sklearn-blbp",
+        description="Predict how people rate a face, from photos and their ratings.",
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+
+    def add_command(name: str, summary: str) -> ArgumentParser:
+        return commands.add_parser(name, help=summary, description=summary)
+
+    add_command("demo", "Try the whole method on synthetic photos and scores.")
+
+    check = add_command("check", "Report unusable photos and duplicates.")
+    _add_images(check)
+    _add_output_folder(check, "--output", "a table with a row for each photo")
+    _add_output_folder(check, "--contact-sheets", "pictures of the masked faces")
+
+    evaluate = add_command("evaluate", "Measure the accuracy by cross-validation.")
+    _add_study(evaluate)
+    _add_preset(evaluate)
+    _add_folds(evaluate)
+    evaluate.add_argument(
+        "--group",
+        metavar="COLUMN",
+        help="also give the figures for each value in this column of the ratings",
+    )
+    _add_output_folder(evaluate, "--output", "the figures, predictions and plots")
+
+    fit = add_command("fit", "Train a model on all the photos, and save it.")
+    _add_study(fit)
+    _add_preset(fit)
+    fit.add_argument(
+        "--output", metavar="MODEL", type=_path, required=True, help="the file to write"
+    )
+
+    predict = add_command("predict", "Print a CSV table of predicted ratings.")
+    predict.add_argument("model", metavar="MODEL", type=_path, help="a file from fit")
+    predict.add_argument(
+        "photos",
+        metavar="PHOTO_OR_FOLDER",
+        type=_path,
+        nargs="+",
+        help="photos, or folders to search for them",
+    )
+    predict.add_argument(
+        "--coverage",
+        metavar="SHARE",
+        type=_share,
+        help="add an interval that holds this share of ratings, such as 0.9 "
+        "(accurate preset only)",
+    )
+    _add_output_folder(predict, "--maps", "each face with a map of its score")
+
+    reproduce = add_command("reproduce", "Run the paper's Table 1 and Figure 8.")
+    _add_study(reproduce)
+    _add_folds(reproduce)
+    _add_output_folder(reproduce, "--output", "the table and the figure")
+    return parser
+
+
+def _add_images(command: ArgumentParser) -> None:
+    command.add_argument(
+        "images", metavar="IMAGES", type=_path, help="the folder of photos"
+    )
+
+
+def _add_study(command: ArgumentParser) -> None:
+    _add_images(command)
+    command.add_argument(
+        "ratings", metavar="RATINGS", type=_path, help="a CSV, TSV, XLSX or text file"
+    )
+    reading = command.add_argument_group("reading the ratings")
+    reading.add_argument(
+        "--image-column", metavar="COLUMN", help="the column that names the photos"
+    )
+    reading.add_argument(
+        "--score-column",
+        metavar="COLUMN",
+        action="append",
+        help="the column of ratings; for a column per rater, repeat it or give a "
+        "pattern such as 'judge_*'",
+    )
+    reading.add_argument("--sheet", help="the sheet of a workbook")
+    reading.add_argument(
+        "--on-missing",
+        choices=("raise", "drop"),
+        default="raise",
+        help="stop at rated names that have no photo (the default), or drop them",
+    )
+
+
+def _add_preset(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--preset",
+        choices=("accurate", "paper"),
+        default="accurate",
+        help="the model (default: accurate)",
+    )
+
+
+def _add_folds(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--folds",
+        metavar="N",
+        type=_whole_number_from(2),
+        default=10,
+        help="the number of folds (default: 10)",
+    )
+    command.add_argument(
+        "--seed",
+        metavar="N",
+        type=_whole_number_from(0),
+        default=0,
+        help="the seed that shuffles the folds (default: 0)",
+    )
+
+
+def _add_output_folder(command: ArgumentParser, option: str, contents: str) -> None:
+    command.add_argument(
+        option, metavar="FOLDER", type=_path, help=f"write {contents} here"
+    )
+
+
+def _path(text: str) -> Path:
+    if not text:  # An unset shell variable, which Path would take for this folder.
+        raise ArgumentTypeError("the path is empty")
+    try:
+        return Path(text).expanduser()
+    except RuntimeError:  # It starts with ~, but names nobody's home.
+        return Path(text)
+
+
+def _whole_number_from(least: int) -> Callable[[str], int]:
+    def integer(text: str) -> int:
+        if not least <= int(text) < 2**32:
+            raise ArgumentTypeError(f"expected {least} to {2**32 - 1}, got {text}")
+        return int(text)
+
+    return integer
+
+
+def _share(text: str) -> float:
+    try:
+        if 0 < (share := float(text)) < 1:
+            return share
+    except ValueError:
+        pass
+    raise ArgumentTypeError(f"expected a number between 0 and 1, got {text}")

@@ -1,0 +1,79 @@
+"""Files that the commands write: checked before the work, and written whole."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any
+
+import matplotlib
+import pandas as pd
+
+from .._files import atomic_write
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+matplotlib.use("agg")  # Plots only go to files, so no screen is needed.
+
+
+def check_outputs(outputs: Sequence[Path], inputs: Iterable[Path]) -> None:
+    """Fail now if a file could not be written, or would replace an input."""
+    for folder in {path.parent for path in outputs}:
+        try:
+            TemporaryFile(dir=folder).close()
+        except OSError as error:
+            raise OSError(f"Cannot write in '{folder}': {error.strerror}.") from error
+    taken = {_identity(path) for path in inputs if path.exists()}
+    for path in filter(Path.exists, outputs):
+        if not path.is_file():
+            raise ValueError(f"Cannot write '{path}': it exists, and is not a file.")
+        if _identity(path) in taken:
+            raise ValueError(f"'{path}' is one of the inputs. Choose another output.")
+
+
+def prepare_folder(folder: Path, names: Iterable[str], inputs: Iterable[Path]) -> None:
+    """Make an output folder, and check the files that will go in it."""
+    if folder.is_file():
+        raise ValueError(f"'{folder}' is a file. Give a folder for the output.")
+    folder.mkdir(parents=True, exist_ok=True)
+    check_outputs([folder / name for name in names], inputs)
+
+
+def _identity(path: Path) -> tuple[int, int]:
+    """Tell files apart, whichever link or letter case names them."""
+    status = path.stat()
+    return status.st_dev, status.st_ino
+
+
+def csv_line(cells: Iterable[Any]) -> str:
+    """Write one row, in which a spreadsheet will take no text for a formula."""
+    line = io.StringIO()
+    csv.writer(line).writerow(map(_cell, cells))
+    # The writer quotes only the line breaks that its own line ending holds.
+    return line.getvalue().removesuffix("\r\n")
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, str | Path) and str(value).startswith(_FORMULA_STARTS):
+        return f"./{value}" if isinstance(value, Path) else f"'{value}"
+    if pd.isna(value):
+        return ""
+    return f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
+def write_table(table: pd.DataFrame, path: Path) -> None:
+    """Write a table's columns as CSV."""
+    rows = [table.columns, *table.itertuples(index=False)]
+    text = "".join(f"{csv_line(row)}\n" for row in rows)
+    with atomic_write(path) as file:
+        file.write(text.encode(errors="backslashreplace"))
+
+
+def write_plot(display: Any, path: Path) -> None:
+    """Write a display's figure as PNG, and free it."""
+    from matplotlib import pyplot  # Slow to import, and most runs draw nothing.
+
+    with atomic_write(path) as file:
+        display.figure_.savefig(file, format="png", dpi=150, bbox_inches="tight")
+    pyplot.close(display.figure_)
