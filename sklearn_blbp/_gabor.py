@@ -14,7 +14,6 @@ from ._layouts import feature_points
 from ._levels import image_pixels
 from ._opencv import cv2
 from ._records import Face, full_mask
-from ._threads import one_blas_thread
 from ._validation import (
     as_records,
     as_samples,
@@ -135,8 +134,7 @@ class GaborTransformer(BlockTransformer):
             pooled = [_pool(magnitudes, image, grid) for magnitudes in scales]
             return np.hstack(pooled, dtype=np.float32)
 
-        with one_blas_thread():
-            return self._stack(map_cached(measure, images, ("gabor", *settings)))
+        return self._stack(map_cached(measure, images, ("gabor", *settings)))
 
     def _check_parameters(
         self,

@@ -135,6 +135,8 @@ class _FaceLandmarker:
         self._detector = vision.FaceDetector.create_from_options(
             vision.FaceDetectorOptions(BaseOptions(model_asset_buffer=detector))
         )
+        # They last as long as the process, and their destructors fail as it exits.
+        self._landmarker.close = self._detector.close = lambda: None
 
     def __call__(self, image: np.ndarray) -> _Found:
         from mediapipe import Image, ImageFormat
