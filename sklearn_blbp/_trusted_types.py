@@ -30,7 +30,11 @@ _NAMES_BY_MODULE = {
     "sklearn.model_selection._split": """
         GroupKFold GroupShuffleSplit KFold LeaveOneGroupOut LeaveOneOut PredefinedSplit
         RepeatedKFold ShuffleSplit _CVIterableWrapper""",
+    "sklearn.utils._metadata_requests": "MetadataRequest MethodMetadataRequest",
     # The parts of the usual regressors and selectors.
+    "sklearn._loss.link": "IdentityLink Interval",
+    "sklearn._loss.loss": "AbsoluteError HalfSquaredError",
+    "sklearn.ensemble._hist_gradient_boosting.binning": "_BinMapper",
     "sklearn.ensemble._hist_gradient_boosting.predictor": "TreePredictor",
     "sklearn.feature_selection._univariate_selection": "f_regression r_regression",
     "sklearn.gaussian_process.kernels": """
