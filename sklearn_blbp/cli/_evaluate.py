@@ -67,7 +67,9 @@ def run(options: Namespace) -> None:
     search = search_block_counts(faces.data, faces.target, folds)
     print_block_counts(search)
     if folder:
-        write_plot(BlockCountDisplay.from_search(search), folder / block_counts_png)
+        curve = BlockCountDisplay.from_search(search)
+        curve.ax_.set_title("The paper's pipeline")
+        write_plot(curve, folder / block_counts_png)
         say(f"Wrote {', '.join(_OUTPUTS)} in '{folder}'.")
 
 
