@@ -7,6 +7,8 @@ import numpy as np
 from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.metrics import make_scorer
 
+from ._correlation import correlate
+
 
 def pearson_r(y_true: Any, y_pred: Any) -> float:
     """Return the correlation between ratings and predictions.
@@ -47,17 +49,14 @@ def pearson_r(y_true: Any, y_pred: Any) -> float:
             "Use larger folds or, for leave-one-out, score cross_val_predict's output."
         )
 
-    # A mean of equal ratings can differ in its last digits, and is still constant.
-    varies = (np.ptp(pair, axis=1) > 1e-13 * np.abs(pair).max(axis=1)).all(axis=0)
-    if not varies.all():
+    by_target = correlate(pair[0].T, pair[1].T, fewest=2)
+    if np.isnan(by_target).any():
         warnings.warn(
             "The predictions or the ratings are constant, so Pearson's r is set to 0.",
             UndefinedMetricWarning,
             stacklevel=2,
         )
-    centred = (pair - pair.mean(axis=1, keepdims=True))[..., varies]
-    unit = centred / np.linalg.norm(centred, axis=1, keepdims=True)
-    return float(np.clip(np.sum(unit[0] * unit[1]) / len(varies), -1, 1))
+    return float(np.nan_to_num(by_target).mean())
 
 
 pearson_scorer = make_scorer(pearson_r)

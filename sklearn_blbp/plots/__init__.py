@@ -1,0 +1,17 @@
+"""Pictures of faces, of what a model sees in them, and of how well it does."""
+
+from ._block_count import BlockCountDisplay
+from ._block_score import BlockScoreDisplay
+from ._contact_sheet import ContactSheetDisplay
+from ._contribution import ContributionDisplay
+from ._rating import RatingDisplay
+from ._stages import StagesDisplay
+
+__all__ = [
+    "BlockCountDisplay",
+    "BlockScoreDisplay",
+    "ContactSheetDisplay",
+    "ContributionDisplay",
+    "RatingDisplay",
+    "StagesDisplay",
+]

@@ -1,0 +1,163 @@
+"""A search's score against the number of blocks."""
+
+import math
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from .._validation import check_choice, check_grid
+from ._drawing import N_COLOURS, add_legend, one_axes, plain
+
+
+class BlockCountDisplay:
+    """The cross-validated score for each grid of blocks: the paper's Figure 8.
+
+    Make one with :meth:`from_search`.
+
+    Parameters
+    ----------
+    scores : DataFrame
+        A row for each candidate. ``grid`` is its (rows, columns), ``setting`` names
+        its other parameters, and ``mean`` and ``std`` are over the folds. Each
+        setting is a curve, and the best ten are drawn.
+    score_name : str, default="Score"
+        What the scores measure.
+
+    Attributes
+    ----------
+    ax_ : Axes
+        The axes of the curves.
+    figure_ : Figure
+        The figure that holds it.
+
+    Examples
+    --------
+    >>> from sklearn.model_selection import GridSearchCV
+    >>> from sklearn_blbp import datasets, make_blbp_pipeline, pearson_scorer
+    >>> faces = datasets.make_rated_faces(12, random_state=0)
+    >>> grid = {"blockhistogramtransformer__n_blocks": [4, (2, 3)]}
+    >>> search = GridSearchCV(make_blbp_pipeline(), grid, scoring=pearson_scorer, cv=2)
+    >>> display = BlockCountDisplay.from_search(search.fit(faces.data, faces.target))
+    >>> [label.get_text() for label in display.ax_.get_xticklabels()]
+    ['2×3', '4×4']
+    """
+
+    def __init__(self, scores: pd.DataFrame, score_name: str = "Score") -> None:
+        self.scores = scores
+        self.score_name = score_name
+
+    @classmethod
+    def from_search(
+        cls, search: Any, *, metric: str | None = None, ax: Any = None
+    ) -> Self:
+        """Draw the results of a search over ``n_blocks``.
+
+        Parameters
+        ----------
+        search : fitted search
+            Such as :class:`~sklearn.model_selection.GridSearchCV`. If it varied the
+            ``n_blocks`` of several steps, the one with most values is on the axis.
+        metric : str, default=None
+            Which of several scorers to draw. By default the one that ``refit``
+            names, or else the first.
+        ax : Axes, default=None
+            As for :meth:`plot`.
+
+        Returns
+        -------
+        display : BlockCountDisplay
+        """
+        if not hasattr(search, "cv_results_"):
+            raise ValueError("search must be a fitted search, such as GridSearchCV.")
+        results, metric = search.cv_results_, _choose_metric(search, metric)
+        candidates = results["params"]
+        on_axis, *others = _searched_parameters(candidates)
+        means, stds = results[f"mean_test_{metric}"], results[f"std_test_{metric}"]
+        rows = [
+            (check_grid(values[on_axis]), _setting(values, others), mean, std)
+            for values, mean, std in zip(candidates, means, stds, strict=True)
+            if on_axis in values
+        ]
+        scores = pd.DataFrame(rows, columns=["grid", "setting", "mean", "std"])
+        # A halving search lists a candidate again for each round that it survives.
+        scores = scores.drop_duplicates(["grid", "setting"], keep="last")
+        return cls(scores, _score_name(search, metric)).plot(ax)
+
+    def plot(self, ax: Any = None) -> Self:
+        """Draw each curve, in a band of one standard deviation over the folds.
+
+        Parameters
+        ----------
+        ax : Axes, default=None
+            Where to draw. By default, a new figure.
+
+        Returns
+        -------
+        self : BlockCountDisplay
+        """
+        self.ax_ = ax = one_axes(ax, (7, 4.4))
+        self.figure_ = ax.figure
+        grids = sorted(set(self.scores["grid"]), key=lambda g: (math.prod(g), g))
+        scores = self.scores.assign(x=list(map(grids.index, self.scores["grid"])))
+        peaks = scores.groupby("setting")["mean"].max().sort_values(ascending=False)
+        settings, lines = list(peaks.index[:N_COLOURS]), []
+        for setting in settings:
+            curve = scores[scores["setting"] == setting].sort_values("x")
+            x, mean, std = curve[["x", "mean", "std"]].to_numpy().T
+            lines += ax.plot(x, mean, marker="o", markersize=4)
+            colour = lines[-1].get_color()
+            ax.fill_between(x, mean - std, mean + std, color=colour, alpha=0.15, lw=0)
+        if len(peaks) > 1:
+            title = f"The best {N_COLOURS} of {len(peaks)}"
+            add_legend(ax, lines, settings, title=title * (len(peaks) > N_COLOURS))
+
+        labels = [f"{rows}×{columns}" for rows, columns in grids]
+        ax.set_xticks(np.arange(len(grids)), labels, rotation=90 * (len(grids) > 12))
+        ax.set_xlabel("Blocks (rows × columns)")
+        ax.yaxis.label.set(**plain(f"{self.score_name}, mean ± SD over folds"))
+        ax.grid(alpha=0.3)
+        return self
+
+
+def _choose_metric(search: Any, metric: str | None) -> str:
+    keys, prefix = search.cv_results_, "mean_test_"
+    metrics = [key.removeprefix(prefix) for key in keys if key.startswith(prefix)]
+    if metric is None:
+        return search.refit if search.refit in metrics else metrics[0]
+    check_choice("metric", metric, metrics)
+    return metric
+
+
+def _score_name(search: Any, metric: str) -> str:
+    if metric != "score":
+        return metric
+    if isinstance(search.scoring, str):
+        return search.scoring
+    # A copy of the scorer, as in a search that was saved, is known only by its text.
+    return "Pearson's r" if "pearson_r" in repr(search.scoring) else "Score"
+
+
+def _searched_parameters(candidates: list[dict[str, Any]]) -> list[str]:
+    """List the ``n_blocks`` for the axis, then the other parameters that vary."""
+    names = dict.fromkeys(name for values in candidates for name in values)
+    n_values = {
+        name: len({repr(values.get(name)) for values in candidates}) for name in names
+    }
+    grids = [name for name in names if name.split("__")[-1] == "n_blocks"]
+    if not grids:
+        raise ValueError(f"search must vary n_blocks; it varied {list(names)}.")
+    on_axis = max(grids, key=n_values.__getitem__)
+    return [on_axis, *(n for n in names if n != on_axis and n_values[n] > 1)]
+
+
+def _setting(values: dict[str, Any], names: list[str]) -> str:
+    """Describe a candidate, without its steps' names where they are not needed."""
+    short = [name.split("__")[-1] for name in names]
+    labels = short if len({*short, "n_blocks"}) > len(short) else names
+    described = [
+        f"{label}={values[name]}"
+        for label, name in zip(labels, names, strict=True)
+        if name in values
+    ]
+    return ", ".join(described) or "default"

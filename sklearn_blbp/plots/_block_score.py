@@ -1,0 +1,195 @@
+"""The score of each block, and the training faces that gave it."""
+
+from typing import Any, Self
+
+import numpy as np
+from matplotlib.colors import CenteredNorm
+from PIL import Image
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_is_fitted
+
+from .._histogram_kernel import block_of_pixel
+from .._nearest import BlockNearestScoreRegressor
+from .._records import Face
+from .._validation import as_samples, check_grid, check_integer
+from ._drawing import block_edges, draw_grid, masked, row_of_axes, show_image, show_map
+from ._models import as_pipeline, cut_region, find_face
+
+_MOST_NUMBERED = 10  # Blocks per side, above which their scores would not fit.
+
+
+class BlockScoreDisplay:
+    """The score of each block of a face, and the mosaic of the blocks that matched.
+
+    The mosaic is the paper's Figure 6. It shows parts of the training photos, so
+    publish it only if you may publish those. Make one with :meth:`from_estimator`.
+
+    Parameters
+    ----------
+    face : Face
+        The aligned face.
+    scores : array of shape (rows, columns)
+        The rating that each block took from its match. NaN where there is none.
+    rating : float
+        The prediction.
+    mean_rating : float
+        The mean training rating, on which the colours are centred.
+    mosaic : uint8 array of the shape of ``face.pixels``, default=None
+        Each block, taken from the training face that was nearest there.
+
+    Attributes
+    ----------
+    axes_ : array of Axes
+        The face, the scores and, if there is one, the mosaic.
+    figure_ : Figure
+        The figure that holds them.
+
+    Examples
+    --------
+    >>> from sklearn_blbp import datasets, make_blbp_pipeline
+    >>> faces = datasets.make_rated_faces(10, random_state=0)
+    >>> model = make_blbp_pipeline().fit(faces.data[1:], faces.target[1:])
+    >>> display = BlockScoreDisplay.from_estimator(model, faces.data[0], faces.data[1:])
+    >>> bool(np.isclose(np.nanmean(display.scores), display.rating))
+    True
+    """
+
+    def __init__(
+        self,
+        face: Face,
+        scores: np.ndarray,
+        rating: float,
+        mean_rating: float,
+        mosaic: np.ndarray | None = None,
+    ) -> None:
+        self.face = face
+        self.scores = scores
+        self.rating = rating
+        self.mean_rating = mean_rating
+        self.mosaic = mosaic
+
+    @classmethod
+    def from_estimator(
+        cls,
+        model: Any,
+        photo: Any,
+        training_photos: Any = None,
+        *,
+        target: int = 0,
+        ax: Any = None,
+    ) -> Self:
+        """Draw the block scores that a model gives one photo.
+
+        Parameters
+        ----------
+        model : Pipeline or search
+            A fitted pipeline like the "paper" preset.
+        photo : path, array or PIL image
+            One photo, or a pair of a photo and its landmarks.
+        training_photos : sequence of shape (n_samples,), default=None
+            The photos that ``fit`` was given, in the same order, for the mosaic.
+            Only those that matched are read.
+        target : int, default=0
+            Which column of the ratings to draw, if there were several.
+        ax : Axes or sequence of Axes, default=None
+            As for :meth:`plot`.
+
+        Returns
+        -------
+        display : BlockScoreDisplay
+        """
+        check_is_fitted(model)
+        pipeline = as_pipeline(model)
+        lookup = pipeline[-1]
+        if not (isinstance(lookup, BlockNearestScoreRegressor) and lookup.grid_):
+            raise ValueError(
+                "model must end in a grid of blocks and BlockNearestScoreRegressor, "
+                "like the 'paper' preset. For 'accurate', use ContributionDisplay."
+            )
+        means = np.ravel(lookup.mean_rating_)
+        check_integer("target", target, 0, len(means) - 1)
+
+        face = find_face(pipeline[0], photo)
+        blocks = pipeline[1:-1].transform([face])
+        rating = float(lookup.predict(blocks).ravel()[target])
+        matches = lookup.match_blocks(blocks)
+        scores = _on_grid(matches.scores, pipeline)[..., target]
+        region, mosaic = cut_region(pipeline, face), None
+        if training_photos is not None:
+            nearest = _on_grid(matches.rows, pipeline)[..., 0]
+            mosaic = _mosaic(pipeline, training_photos, _by_pixel(nearest, region))
+        return cls(region, scores, rating, float(means[target]), mosaic).plot(ax)
+
+    def plot(self, ax: Any = None) -> Self:
+        """Draw the face, its scores and the mosaic.
+
+        Parameters
+        ----------
+        ax : Axes or sequence of Axes, default=None
+            Where to draw: two Axes, or three with a mosaic. One Axes is divided. By
+            default, a new figure.
+
+        Returns
+        -------
+        self : BlockScoreDisplay
+        """
+        n_panels = 2 if self.mosaic is None else 3
+        self.axes_ = row_of_axes(ax, n_panels, (3.4 * n_panels + 1, 4.3))
+        self.figure_ = self.axes_[0].figure
+        title = f"Predicted rating: {self.rating:.2f}"
+        show_image(self.axes_[0], masked(self.face), title)
+        self._draw_scores(self.axes_[1])
+        if self.mosaic is not None:
+            show_image(self.axes_[2], self.mosaic, "The training blocks that matched")
+        for panel in self.axes_:
+            draw_grid(
+                panel, self.face.mask.shape, self.scores.shape, colors="w", lw=0.5
+            )
+        return self
+
+    def _draw_scores(self, ax: Any) -> None:
+        reach = np.nanmax(np.abs(self.scores - self.mean_rating), initial=0)
+        norm = CenteredNorm(self.mean_rating, reach or 1)
+        values = _by_pixel(self.scores, self.face)
+        image = show_map(ax, self.face, values, "The score of each block", norm=norm)
+        label = f"Rating (training mean: {self.mean_rating:.2f})"
+        ax.figure.colorbar(image, ax=ax, label=label)
+        if max(self.scores.shape) > _MOST_NUMBERED:
+            return
+        edges = map(block_edges, self.face.mask.shape, self.scores.shape)
+        ys, xs = ((side[:-1] + side[1:]) / 2 for side in edges)
+        for row, column in np.argwhere(np.isfinite(self.scores)):
+            score = self.scores[row, column]
+            ink = "white" if abs(norm(score) - 0.5) > 0.35 else "black"
+            text = f"{score:.{1 if abs(score) < 10 else 0}f}"
+            ax.text(xs[column], ys[row], text, ha="center", va="center", c=ink, size=8)
+
+
+def _on_grid(values: np.ndarray, pipeline: Pipeline) -> np.ndarray:
+    """Lay one face's blocks in rows and columns. Mirrored pairs share their values."""
+    values = values.reshape(*pipeline[-1].grid_, -1)
+    if not getattr(pipeline[-2], "mirror", False):
+        return values
+    columns = np.arange(check_grid(pipeline[-2].n_blocks)[1])
+    return values[:, np.minimum(columns, columns[::-1])]
+
+
+def _by_pixel(blocks: np.ndarray, face: Face) -> np.ndarray:
+    return blocks[np.ix_(*map(block_of_pixel, face.mask.shape, blocks.shape))]
+
+
+def _mosaic(pipeline: Pipeline, training_photos: Any, rows: np.ndarray) -> np.ndarray:
+    """Take each pixel from the training face that ``rows`` names for it."""
+    samples, n_fitted = as_samples(training_photos), len(pipeline[-1].ratings_)
+    if len(samples) != n_fitted:
+        raise ValueError(
+            f"training_photos must be the {n_fitted} photos that the model was fitted "
+            f"on, in the same order; got {len(samples)}."
+        )
+    mosaic = np.full((*rows.shape, 3), 255, np.uint8)
+    for row in np.unique(rows[rows >= 0]):
+        match = cut_region(pipeline, find_face(pipeline[0], samples[row]))
+        # Faces differ in width, and stretching one lines its blocks up with ours.
+        pixels = np.asarray(Image.fromarray(masked(match)).resize(rows.shape[::-1]))
+        mosaic[rows == row] = pixels[rows == row]
+    return mosaic

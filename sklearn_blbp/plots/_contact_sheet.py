@@ -1,0 +1,169 @@
+"""Many masked faces at a glance."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from .._face_mask import FaceMaskTransformer, NoFaceError
+from .._landmarking import split_sample
+from .._photo import Photo, UnreadablePhotoError
+from .._validation import as_samples, check_integer, is_path
+from ._drawing import masked, one_axes, plain
+from ._models import as_pipeline, find_face
+
+_TILE_PIXELS = (128, 144)
+_CELL_INCHES = (1.3, 1.6)
+_BLANK = np.full((*_TILE_PIXELS[::-1], 3), 225, np.uint8)
+
+
+class ContactSheetDisplay:
+    """A page of masked faces with their names, to check a data set by eye.
+
+    Make one with :meth:`from_photos`.
+
+    Parameters
+    ----------
+    images : sequence of uint8 arrays of shape (height, width, 3)
+        The picture for each photo.
+    names : sequence of str
+        The caption of each.
+    problems : sequence of str or None
+        For each photo, "no face", "unreadable" or None.
+    page, n_pages : int, default=1
+        Which page this is, counted from 1, and how many there are.
+
+    Attributes
+    ----------
+    ax_ : Axes
+        The axes of the whole sheet.
+    figure_ : Figure
+        The figure that holds it.
+
+    Examples
+    --------
+    >>> from skimage.data import astronaut, coffee
+    >>> sheet = ContactSheetDisplay.from_photos([astronaut(), coffee(), "lost.jpg"])
+    >>> sheet.problems
+    [None, 'no face', 'unreadable']
+    """
+
+    def __init__(
+        self,
+        images: Sequence[np.ndarray],
+        names: Sequence[str],
+        problems: Sequence[str | None],
+        *,
+        page: int = 1,
+        n_pages: int = 1,
+    ) -> None:
+        self.images = images
+        self.names = names
+        self.problems = problems
+        self.page = page
+        self.n_pages = n_pages
+
+    @classmethod
+    def from_photos(
+        cls,
+        photos: Any,
+        *,
+        model: Any = None,
+        page: int = 1,
+        per_page: int = 60,
+        ax: Any = None,
+    ) -> Self:
+        """Draw the masks of one page of photos. No other photo is read.
+
+        Parameters
+        ----------
+        photos : sequence of shape (n_photos,)
+            Photos, as :class:`~sklearn_blbp.FaceMaskTransformer` takes them.
+        model : Pipeline or fitted search, default=None
+            Find the faces as this model does. It need not be fitted.
+        page : int, default=1
+            The page to draw, counted from 1. The display has ``n_pages``.
+        per_page : int, default=60
+            The number of photos on a page, up to 500.
+        ax : Axes, default=None
+            As for :meth:`plot`.
+
+        Returns
+        -------
+        display : ContactSheetDisplay
+        """
+        samples = as_samples(photos)
+        n_pages = math.ceil(len(samples) / check_integer("per_page", per_page, 1, 500))
+        start = (check_integer("page", page, 1, n_pages) - 1) * per_page
+        shown = slice(start, start + per_page)
+        # The margin shows what each mask leaves out.
+        step = (
+            FaceMaskTransformer(margin=0.1) if model is None else as_pipeline(model)[0]
+        )
+        images, problems = zip(*(_tile(step, s) for s in samples[shown]), strict=True)
+        names = _names(samples)[shown]
+        return cls(images, names, list(problems), page=page, n_pages=n_pages).plot(ax)
+
+    def plot(self, ax: Any = None) -> Self:
+        """Draw the sheet.
+
+        Parameters
+        ----------
+        ax : Axes, default=None
+            Where to draw. By default, a new figure.
+
+        Returns
+        -------
+        self : ContactSheetDisplay
+        """
+        n_columns = min(len(self.images), math.ceil(math.sqrt(1.6 * len(self.images))))
+        n_rows = math.ceil(len(self.images) / n_columns)
+        width, height = _CELL_INCHES
+        self.ax_ = ax = one_axes(ax, (n_columns * width + 0.2, n_rows * height + 0.4))
+        self.figure_ = ax.figure
+        cells = zip(self.images, self.names, self.problems, strict=True)
+        for index, cell in enumerate(cells):
+            row, column = divmod(index, n_columns)
+            _draw_cell(ax, (column + 0.5) * width, row * height, *cell)
+        ax.set(xlim=(0, n_columns * width), ylim=(n_rows * height, 0))
+        ax.set_axis_off()
+        if self.n_pages > 1:
+            ax.set_title(f"Page {self.page} of {self.n_pages}", fontsize="medium")
+        return self
+
+
+def _draw_cell(
+    ax: Any, x: float, top: float, image: np.ndarray, name: str, problem: str | None
+) -> None:
+    tile = ImageOps.pad(Image.fromarray(image), _TILE_PIXELS, color="white")
+    bottom = top + 1.35
+    ax.imshow(tile, extent=(x - 0.6, x + 0.6, bottom, top))
+    ax.text(x, bottom + 0.03, "", ha="center", va="top", size=7).set(**plain(name, 21))
+    if problem:
+        badge = {"facecolor": "firebrick", "edgecolor": "none"}
+        ax.text(x, bottom - 0.15, problem, ha="center", c="white", size=9, bbox=badge)
+
+
+def _tile(step: FaceMaskTransformer, sample: Any) -> tuple[np.ndarray, str | None]:
+    try:
+        return masked(find_face(step, sample)), None
+    except UnreadablePhotoError:
+        return _BLANK, "unreadable"
+    except NoFaceError:
+        photo = Image.fromarray(Photo(split_sample(sample)[0]).pixels(reduction=8))
+        photo.thumbnail(_TILE_PIXELS)
+        return np.asarray(photo), "no face"
+
+
+def _names(samples: list[Any]) -> list[str]:
+    """Name files without their folders, unless that would make two alike."""
+    sources = (split_sample(sample)[0] for sample in samples)
+    paths = [
+        Path(source if is_path(source) else f"row {row}")
+        for row, source in enumerate(sources)
+    ]
+    depth = 1 if len({path.name for path in paths}) == len(set(paths)) else 2
+    return ["/".join(path.parts[-depth:]) for path in paths]

@@ -1,0 +1,100 @@
+"""What each region of a face adds to its rating."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from .._explanation import Explanation, explain_rating
+from ._drawing import row_of_axes, show_image, show_map
+
+
+class ContributionDisplay:
+    """A map of where a face gains and loses rating, beside the face.
+
+    The unit is rating points for each 1% of the face's area: a patch of that size
+    with the value 0.02 raises the rating by 0.02. The map describes the model, and
+    not what the raters looked at. Make one with :meth:`from_estimator`.
+
+    Parameters
+    ----------
+    explanation : Explanation
+        The result of :func:`~sklearn_blbp.explain_rating`.
+
+    Attributes
+    ----------
+    axes_ : array of two Axes
+        The face and the map.
+    figure_ : Figure
+        The figure that holds them.
+
+    Examples
+    --------
+    >>> from sklearn_blbp import datasets, make_blbp_pipeline
+    >>> faces = datasets.make_rated_faces(10, random_state=0)
+    >>> model = make_blbp_pipeline().fit(faces.data[1:], faces.target[1:])
+    >>> display = ContributionDisplay.from_estimator(model, faces.data[0])
+    >>> display.explanation.rating == float(model.predict(faces.data[:1])[0])
+    True
+    """
+
+    def __init__(self, explanation: Explanation) -> None:
+        self.explanation = explanation
+
+    @classmethod
+    def from_estimator(
+        cls, model: Any, photo: Any, *, target: int = 0, ax: Any = None
+    ) -> Self:
+        """Draw what each region of one photo contributes to a model's prediction.
+
+        Parameters
+        ----------
+        model : Pipeline or search
+            A fitted pipeline like either preset.
+        photo : path, array or PIL image
+            One photo, or a pair of a photo and its landmarks.
+        target : int, default=0
+            Which column of the ratings to explain, if there were several.
+        ax : Axes or sequence of two Axes, default=None
+            As for :meth:`plot`.
+
+        Returns
+        -------
+        display : ContributionDisplay
+        """
+        return cls(explain_rating(model, photo, target=target)).plot(ax)
+
+    def plot(self, ax: Any = None) -> Self:
+        """Draw the face and the map, with the sum that gives the rating.
+
+        Parameters
+        ----------
+        ax : Axes or sequence of two Axes, default=None
+            Where to draw. One Axes is divided. By default, a new figure.
+
+        Returns
+        -------
+        self : ContributionDisplay
+        """
+        self.axes_ = row_of_axes(ax, 2, (8.6, 4.4))
+        self.figure_ = self.axes_[0].figure
+        on_face, on_map = self.axes_
+        face, rating, baseline, shape, contributions = self.explanation
+
+        texture = contributions.sum()
+        title = f"Predicted rating: {rating:.2f}"
+        if not np.isclose(baseline + shape + texture, rating, rtol=1e-3, atol=5e-3):
+            title += f" (clipped from {baseline + shape + texture:.2f})"
+        show_image(on_face, face.pixels, title)
+
+        terms = [f"Baseline {baseline:.2f}", f"regions {texture:+.2f}"]
+        if shape:
+            terms.insert(1, f"shape {shape:+.2f}")
+        density = contributions * face.mask.sum() / 100
+        # One small, strong block would otherwise wash out all the others.
+        sizes = np.abs(density[density != 0])
+        reach = np.quantile(sizes, 0.99) if sizes.size else 1
+        title = ", ".join(terms).replace("-", "\N{MINUS SIGN}")
+        image = show_map(on_map, face, density, title, vmin=-reach, vmax=reach)
+        label = "Rating points per 1% of the face's area"
+        on_map.figure.colorbar(image, ax=on_map, label=label, extend="both")
+        return self

@@ -1,0 +1,92 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from sklearn.metrics import mean_absolute_error, root_mean_squared_error
+
+from sklearn_blbp import evaluate_predictions
+
+
+def study(n_photos, seed=0):
+    random = np.random.default_rng(seed)
+    rated = random.normal(3, 1, n_photos).round(1)  # Rounding makes ties.
+    return rated, rated + random.normal(0, 1, n_photos)
+
+
+@given(st.integers(5, 60), st.integers(0, 99))
+def test_figures_equal_scipy_and_scikit_learn(n_photos, seed):
+    rated, predicted = study(n_photos, seed)
+    row = evaluate_predictions(rated, predicted, n_resamples=5).loc["all"]
+    assert row.pearson == pytest.approx(stats.pearsonr(rated, predicted)[0])
+    assert row.spearman == pytest.approx(stats.spearmanr(rated, predicted)[0])
+    assert row.mae == pytest.approx(mean_absolute_error(rated, predicted))
+    assert row.rmse == pytest.approx(root_mean_squared_error(rated, predicted))
+    assert row.baseline_rmse == pytest.approx(rated.std())
+
+
+@pytest.mark.parametrize(
+    ("name", "statistic"), [("pearson", stats.pearsonr), ("spearman", stats.spearmanr)]
+)
+def test_intervals_agree_with_scipys_bootstrap(name, statistic):
+    pair = study(150)
+    row = evaluate_predictions(*pair, confidence=0.8).loc["all"]
+    expected = stats.bootstrap(
+        pair,
+        lambda x, y: statistic(x, y)[0],
+        n_resamples=1500,
+        paired=True,
+        confidence_level=0.8,
+        method="percentile",
+        random_state=0,
+    )
+    assert [row[f"{name}_low"], row[f"{name}_high"]] == pytest.approx(
+        expected.confidence_interval, abs=0.01
+    )
+
+
+def test_each_group_is_measured_on_its_own_photos():
+    rated, predicted = study(40)
+    predicted[0] = np.nan
+    groups = pd.DataFrame({"sex": ["f", "m"] * 20, "site": [1] * 38 + [2, None]})
+    table = evaluate_predictions(rated, predicted, groups=groups, baseline=3)
+    assert table.n.to_dict() == {
+        "all": 39,
+        "sex=f": 19,
+        "sex=m": 20,
+        "site=1": 37,
+        "site=2": 1,
+        "site=(missing)": 1,
+    }
+    alone = evaluate_predictions(rated[1::2], predicted[1::2], baseline=3)
+    assert table.loc["sex=m"].tolist() == alone.loc["all"].tolist()
+    assert np.isnan(table.pearson["site=2"])
+
+
+@pytest.mark.parametrize("n_each", [8, 40])
+def test_reliability_equals_the_share_of_true_variance(n_each):
+    random = np.random.default_rng(0)
+    scores = random.normal(0, 1, (2000, 1)) + random.normal(0, 3, (2000, 40))
+    scores[random.random(scores.shape).argsort(axis=1) >= n_each] = np.nan
+    rated = np.nanmean(scores, axis=1)
+    row = evaluate_predictions(rated, rated, rater_scores=scores, n_resamples=1).loc[
+        "all"
+    ]
+    assert row.reliability == pytest.approx(1 / (1 + 9 / n_each), abs=0.03)
+    assert row.ceiling == pytest.approx(row.reliability**0.5)
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"y_pred": [1, 2]},
+        {"groups": ["a"]},
+        {"rater_scores": np.ones((2, 3))},
+        {"confidence": 95},
+        {"y_true": [1, np.nan, 3]},
+    ],
+)
+def test_bad_input_is_named(wrong):
+    with pytest.raises(ValueError, match=next(iter(wrong))):
+        evaluate_predictions(**{"y_true": [1, 2, 3], "y_pred": [1, 2, 4]} | wrong)
