@@ -28,9 +28,12 @@ def align_face(
     landmarks = move(points, to_face)
 
     mask = fill_hull(outline(landmarks), shape)
-    if (outline(points) < 0).any() or (
-        outline(points) > np.subtract(photo.size, 1)
-    ).any():
+    rim = outline(points)
+    if (
+        rim.min() < 0
+        or rim[:, 0].max() > photo.size[0]
+        or rim[:, 1].max() > photo.size[1]
+    ):
         mask &= fill_hull(move(corners(photo.size), to_face), shape)
     return Face(
         sample(photo, to_photo, shape), mask, landmarks.astype(np.float32), to_photo

@@ -1,5 +1,6 @@
 """What the points mean in each layout of landmarks. A layout is told by its count."""
 
+import cmath
 from typing import NamedTuple
 
 import numpy as np
@@ -93,13 +94,6 @@ def feature_points(points: np.ndarray) -> np.ndarray:
     return points[_MEDIAPIPE_FEATURES] if is_mesh else points
 
 
-def roll(points: np.ndarray) -> float:
-    """Measure the angle of the line through the eyes, clockwise in radians."""
-    layout = LAYOUTS[len(points)]
-    x, y = (points[layout.right_eye, :2] - points[layout.left_eye, :2]).sum(axis=0)
-    return float(np.arctan2(y, x))
-
-
 class Box(NamedTuple):
     """The smallest rectangle around a face's outline that is level with its eyes."""
 
@@ -111,9 +105,12 @@ class Box(NamedTuple):
 
 def face_box(points: np.ndarray) -> Box:
     """Find where a face is, how it is tilted, and how large."""
-    angle = roll(points)
-    cos, sin = np.cos(angle), np.sin(angle)
-    axes = np.array([[cos, sin], [-sin, cos]])
-    level = axes @ outline(points).T
-    low, high = level.min(axis=1), level.max(axis=1)
-    return Box((low + high) / 2 @ axes, angle, *(high - low).tolist())
+    layout = LAYOUTS[len(points)]
+    plane = points[:, 0] + 1j * points[:, 1].astype(float)  # Here a turn is a product.
+    angle = cmath.phase(sum(plane[layout.right_eye] - plane[layout.left_eye]))
+    turn = cmath.rect(1, angle)
+    level = plane[layout.outline] / turn
+    xs, ys = level.real.tolist(), level.imag.tolist()
+    low, high = complex(min(xs), min(ys)), complex(max(xs), max(ys))
+    centre, size = (low + high) / 2 * turn, high - low
+    return Box(np.array([centre.real, centre.imag]), angle, size.real, size.imag)

@@ -104,8 +104,9 @@ def _scale(
     n_bins, width = out.shape
     n_faces = min(width, len(histograms) - start)
     for face in range(n_faces):
+        histogram = histograms[start + face, block]
         for bin_ in range(n_bins):
-            out[bin_, face] = histograms[start + face, block, bin_]
+            out[bin_, face] = histogram[bin_]
     out[:, n_faces:] = 0
 
     totals = np.zeros(width)

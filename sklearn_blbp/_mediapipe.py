@@ -4,40 +4,23 @@ Its graphs do not pickle, do not survive a fork, and leak when made often. So th
 live in a pool here, and a thread borrows one for each image.
 """
 
-import io
 import os
 import threading
 import warnings
-import zipfile
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from importlib.metadata import version
-from itertools import count
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ._face_landmarker import FaceLandmarker, read_task_model
 from ._native_log import without_chatter
 from ._opencv import SYSTEM_LIBRARIES
 
 MODELS = ("face_mesh", "face_landmarker")
-MODEL_VARIABLE = "SKLEARN_BLBP_LANDMARK_MODEL"
-_MODEL_URL = (
-    "https://storage.googleapis.com/mediapipe-models/face_landmarker/"
-    "face_landmarker/float16/1/face_landmarker.task"
-)
-_MODEL_SHA256 = "64184e229b263107bc2b804c6625db1341ff2bb731874b0bcc2fe6544e0bc9ff"
 _MAX_FACES = 16
-_N_POINTS = 468  # Both models share these. One adds ten points on the irises.
-# One landmark as protobuf writes it: a tag and a length, then x, y and z, each tagged.
-_LANDMARK_MESSAGE = np.dtype(
-    [("head", "V2"), ("fields", [("tag", "V1"), ("value", "<f4")], 3)]
-)
-
-# Each face's x, y, z, as shares of the image; each detection's centre x, y and score.
-_Found = tuple[list[np.ndarray], list[tuple[float, float, float]]]
 
 
 class Detection(NamedTuple):
@@ -54,135 +37,6 @@ def installed_models() -> tuple[str, ...]:
     return MODELS if release <= (0, 10, 21) else MODELS[1:]
 
 
-class _FaceMesh:
-    """The model inside MediaPipe's wheel.
-
-    This runs the graph of ``solutions.face_mesh`` directly. That wrapper hides the
-    detector's score, and spends a quarter of its time on threads and conversions.
-    """
-
-    def __init__(self) -> None:
-        import mediapipe as mp
-        from mediapipe.framework.calculator_pb2 import CalculatorGraphConfig
-        from mediapipe.python import solution_base  # noqa: F401 (registers the graph's options)
-
-        package = Path(mp.__file__).parent
-        mp.resource_util.set_resource_dir(str(package.parent))
-        graph_file = package / "modules/face_landmark/face_landmark_front_cpu.binarypb"
-        config = CalculatorGraphConfig.FromString(graph_file.read_bytes())
-        config.executor.add(type="ApplicationThreadExecutor")
-        self._graph = mp.CalculatorGraph(graph_config=config)
-        self._outputs: dict[str, Any] = {}
-        self._clock = count()
-        for stream in ("multi_face_landmarks", "face_detections"):
-            self._graph.observe_output_stream(stream, self._outputs.__setitem__)
-        self._graph.start_run(
-            {
-                "num_faces": mp.packet_creator.create_int(_MAX_FACES),
-                "with_attention": mp.packet_creator.create_bool(False),
-                "use_prev_landmarks": mp.packet_creator.create_bool(False),
-            }
-        )
-
-    def __call__(self, image: np.ndarray) -> _Found:
-        from mediapipe import ImageFormat, packet_creator
-        from mediapipe.framework.formats.detection_pb2 import Detection
-
-        frame = packet_creator.create_image_frame(
-            image, image_format=ImageFormat.SRGB, copy=True
-        )
-        self._graph.add_packet_to_input_stream("image", frame.at(next(self._clock)))
-        self._graph.wait_until_idle()
-        boxes = [
-            (found.location_data.relative_bounding_box, found.score[0])
-            for found in map(Detection.FromString, self._messages("face_detections"))
-        ]
-        faces = self._messages("multi_face_landmarks")
-        return (
-            [
-                np.frombuffer(face, _LANDMARK_MESSAGE)["fields"]["value"]
-                for face in faces
-            ],
-            [
-                (box.xmin + box.width / 2, box.ymin + box.height / 2, score)
-                for box, score in boxes
-            ],
-        )
-
-    def _messages(self, stream: str) -> list[bytes]:
-        # The public getter calls a deprecated protobuf function, which warns each time.
-        from mediapipe.python._framework_bindings._packet_getter import (
-            _get_serialized_proto_list,
-        )
-
-        packet = self._outputs.pop(stream, None)
-        return [] if packet is None else _get_serialized_proto_list(packet)
-
-
-class _FaceLandmarker:
-    """The model of MediaPipe's Tasks API, which is a separate file."""
-
-    def __init__(self, model: bytes) -> None:
-        from mediapipe.tasks.python import BaseOptions, vision
-
-        # Bytes, because MediaPipe mangles Windows paths.
-        self._landmarker = vision.FaceLandmarker.create_from_options(
-            vision.FaceLandmarkerOptions(
-                BaseOptions(model_asset_buffer=model), num_faces=_MAX_FACES
-            )
-        )
-        detector = zipfile.ZipFile(io.BytesIO(model)).read("face_detector.tflite")
-        self._detector = vision.FaceDetector.create_from_options(
-            vision.FaceDetectorOptions(BaseOptions(model_asset_buffer=detector))
-        )
-        # They last as long as the process, and their destructors fail as it exits.
-        self._landmarker.close = self._detector.close = lambda: None
-
-    def __call__(self, image: np.ndarray) -> _Found:
-        from mediapipe import Image, ImageFormat
-
-        frame = Image(ImageFormat.SRGB, image)
-        boxes = [
-            (d.bounding_box, d.categories[0].score)
-            for d in self._detector.detect(frame).detections
-        ]
-        faces = self._landmarker.detect(frame).face_landmarks if boxes else ()
-        height, width, _ = image.shape
-        return (
-            [_to_array(face[:_N_POINTS]) for face in faces],
-            [
-                (
-                    (box.origin_x + box.width / 2) / width,
-                    (box.origin_y + box.height / 2) / height,
-                    score,
-                )
-                for box, score in boxes
-            ],
-        )
-
-
-def _to_array(landmarks: Any) -> np.ndarray:
-    return np.array([(point.x, point.y, point.z) for point in landmarks])
-
-
-def read_task_model() -> bytes:
-    """Read the Tasks model from the user's file, or from a one-time download."""
-    import pooch
-
-    try:
-        path = os.environ.get(MODEL_VARIABLE) or pooch.retrieve(
-            _MODEL_URL, f"sha256:{_MODEL_SHA256}", path=pooch.os_cache("sklearn_blbp")
-        )
-        model = Path(path).read_bytes()
-        zipfile.ZipFile(io.BytesIO(model)).getinfo("face_detector.tflite")
-    except (OSError, ValueError, KeyError, zipfile.BadZipFile) as error:
-        raise RuntimeError(
-            f"Cannot get MediaPipe's landmark model ({error}). Download {_MODEL_URL} "
-            f"and set {MODEL_VARIABLE} to the file's path."
-        ) from error
-    return model
-
-
 def _start(model: str) -> Any:
     task_model = read_task_model() if model == "face_landmarker" else None
     if task_model:  # MediaPipe 0.10.14 raises this on every call.
@@ -192,7 +46,12 @@ def _start(model: str) -> Any:
         warnings.catch_warnings(action="ignore", category=DeprecationWarning),
     ):
         try:
-            graph = _FaceLandmarker(task_model) if task_model else _FaceMesh()
+            if task_model:
+                graph: Any = FaceLandmarker(_MAX_FACES, task_model)
+            else:
+                from ._face_mesh import FaceMesh
+
+                graph = FaceMesh(_MAX_FACES)
         except (ImportError, OSError) as error:
             raise ImportError(
                 f"MediaPipe cannot start ({error}). {SYSTEM_LIBRARIES}"

@@ -47,7 +47,7 @@ class FaceRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
             ensure_all_finite=False,
         )
         rows = X.reshape(len(X), -1)
-        has_face = np.isfinite(rows).all(axis=1)
+        has_face = np.isfinite(np.einsum("ij->i", rows))  # The fastest pass over X.
         if not np.isnan(rows[~has_face]).all():
             raise ValueError(
                 "X contains NaN or infinity. Only a whole row of NaN, for a photo with "

@@ -47,18 +47,20 @@ def sample(photo: Photo, to_photo: np.ndarray, size: tuple[int, int]) -> np.ndar
     if size == photo.size and to_photo.tolist() == [[1, 0, 0], [0, 1, 0]]:
         return photo.pixels()
     pixels = photo.pixels(_step(to_photo) / _LEAST_OVERSAMPLING)
-    shrink = np.divide(pixels.shape[1::-1], photo.size)
-    to_pixels = to_photo * shrink[:, np.newaxis]
-    to_pixels[:, 2] += (shrink - 1) / 2
-
-    reach = move(corners(size), to_pixels)
-    filter_reach = 3 * _step(to_pixels) + 2
-    left, top = np.clip(
-        reach.min(axis=0) - filter_reach, 0, np.subtract(pixels.shape[1::-1], 1)
-    ).astype(int)
-    right, bottom = np.maximum(reach.max(axis=0) + filter_reach, 1).astype(int)
-    to_pixels[:, 2] -= left, top
-    return warp(pixels[top:bottom, left:right], to_pixels, size)
+    # Plain floats, as NumPy's overhead on six numbers would show in every photo.
+    window, to_window = [], []
+    for (a, b, shift), length, full in zip(
+        to_photo.tolist(), pixels.shape[1::-1], photo.size, strict=True
+    ):
+        shrink = length / full
+        a, b, shift = a * shrink, b * shrink, (shift + 0.5) * shrink - 0.5
+        middle = shift + (a * size[0] + b * size[1]) / 2
+        filter_reach = 4 * math.hypot(a, b) + 2
+        reach = (abs(a) * size[0] + abs(b) * size[1]) / 2 + filter_reach
+        start = min(max(int(middle - reach), 0), length - 1)
+        window.append(slice(start, max(int(middle + reach), start + 1)))
+        to_window.append((a, b, shift - start))
+    return warp(pixels[window[1], window[0]], np.array(to_window), size)
 
 
 def warp(
@@ -68,7 +70,10 @@ def warp(
     while _step(to_pixels) >= 3:
         pixels, to_pixels = cv2.pyrDown(pixels), to_pixels / 2
     if (step := _step(to_pixels)) > 1.01:
-        pixels = cv2.GaussianBlur(pixels, (0, 0), math.sqrt(step**2 - 1) / 2)
+        # Not GaussianBlur, whose own threads would spin beside ours.
+        sigma = math.sqrt(step**2 - 1) / 2
+        taps = cv2.getGaussianKernel(2 * math.ceil(2.5 * sigma) + 1, sigma, cv2.CV_32F)
+        pixels = cv2.sepFilter2D(pixels, -1, taps, taps)
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(
         pixels, to_pixels, size, flags=flags, borderMode=cv2.BORDER_REPLICATE

@@ -7,7 +7,7 @@ from PIL import Image
 from skimage.data import astronaut
 
 import sklearn_blbp
-from sklearn_blbp import _landmarking, _mediapipe
+from sklearn_blbp import _face_landmarker, _landmarking, _mediapipe
 from sklearn_blbp.datasets import make_rated_faces
 
 os.environ["MPLBACKEND"] = "agg"
@@ -31,9 +31,9 @@ def landmark_model():
     """Skip when this Python needs the downloaded model and cannot get it."""
     if "face_mesh" not in _mediapipe.installed_models():
         try:
-            _mediapipe.read_task_model()
+            _face_landmarker.read_task_model()
         except RuntimeError as error:
-            if _mediapipe.MODEL_VARIABLE in os.environ:
+            if _face_landmarker.MODEL_VARIABLE in os.environ:
                 raise
             pytest.skip(str(error))
 

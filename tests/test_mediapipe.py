@@ -7,9 +7,9 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import numpy as np
 import pytest
-from helpers import assert_same_face, face_of, run_python
+from helpers import face_of, landmarks_in_photo, run_python
 
-from sklearn_blbp import FaceMaskTransformer, _face_mask, _mediapipe
+from sklearn_blbp import FaceMaskTransformer, _face_landmarker, _face_mask, _mediapipe
 from sklearn_blbp._native_log import without_chatter
 
 needs_face_mesh = pytest.mark.skipif(
@@ -61,7 +61,7 @@ def test_fitted_model_is_kept_where_another_is_the_default(
     portrait, data_dir, monkeypatch
 ):
     monkeypatch.setenv(
-        _mediapipe.MODEL_VARIABLE, str(data_dir / "face_landmarker.task")
+        _face_landmarker.MODEL_VARIABLE, str(data_dir / "face_landmarker.task")
     )
     with monkeypatch.context() as newer:
         newer.setattr(_face_mask, "installed_models", lambda: ("face_landmarker",))
@@ -69,7 +69,8 @@ def test_fitted_model_is_kept_where_another_is_the_default(
     (face,) = fitted.transform([portrait])
     assert face is face_of(portrait, landmarker="face_landmarker")
     assert face is not face_of(portrait)
-    assert_same_face(face, face_of(portrait), grey_levels=15)
+    gaps = landmarks_in_photo(face) - landmarks_in_photo(face_of(portrait))
+    assert np.abs(gaps).mean() < 2
 
 
 def test_warns_when_the_fitted_model_is_unavailable(portrait, monkeypatch):
@@ -90,11 +91,13 @@ def served_model(tmp_path, monkeypatch):
         ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)
     )
     threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-    monkeypatch.delenv(_mediapipe.MODEL_VARIABLE, raising=False)
+    monkeypatch.delenv(_face_landmarker.MODEL_VARIABLE, raising=False)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setattr("pooch.os_cache", lambda name: tmp_path / "cache")
     monkeypatch.setattr(
-        _mediapipe, "_MODEL_URL", f"http://127.0.0.1:{server.server_port}/model.task"
+        _face_landmarker,
+        "_MODEL_URL",
+        f"http://127.0.0.1:{server.server_port}/model.task",
     )
     yield path
     server.shutdown()
@@ -104,13 +107,13 @@ def served_model(tmp_path, monkeypatch):
 def test_model_is_downloaded_once(served_model, monkeypatch):
     content = served_model.read_bytes()
     monkeypatch.setattr(
-        _mediapipe, "_MODEL_SHA256", hashlib.sha256(content).hexdigest()
+        _face_landmarker, "_MODEL_SHA256", hashlib.sha256(content).hexdigest()
     )
-    assert _mediapipe.read_task_model() == content
+    assert _face_landmarker.read_task_model() == content
     served_model.unlink()
-    assert _mediapipe.read_task_model() == content
+    assert _face_landmarker.read_task_model() == content
 
 
 def test_download_with_another_hash_is_refused(served_model):
     with pytest.raises(RuntimeError, match=r"SHA256.*set SKLEARN_BLBP_LANDMARK_MODEL"):
-        _mediapipe.read_task_model()
+        _face_landmarker.read_task_model()
