@@ -3,9 +3,11 @@
 import io
 import sys
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 from _timing import data_folder, show
+from matplotlib.figure import Figure
 from PIL import Image, ImageEnhance
 from sklearn.model_selection import KFold, cross_val_predict
 
@@ -16,6 +18,7 @@ from sklearn_blbp import (
     set_cache_budget,
 )
 from sklearn_blbp.datasets import load_london, load_scut_fbp5500
+from sklearn_blbp.plots import RatingDisplay
 
 PRESETS = ("paper", "accurate")
 VIEWS = ("head", "face", "eyes", "mouth")
@@ -42,9 +45,11 @@ def errors(rated, predicted):
 
 
 def scut():
-    rows = []
-    for preset in PRESETS:
+    rows, figure = [], Figure((8, 4), layout="constrained")
+    for preset, ax in zip(PRESETS, figure.subplots(1, 2), strict=True):
         predicted, scores = cross_validate(pipeline(preset), SCUT, SCUT.cv)
+        RatingDisplay.from_predictions(SCUT.target, predicted, ax=ax)
+        ax.set_title(f'"{preset}" on SCUT-FBP5500: r = {np.mean(scores):.2f}')
         rows.append(
             {"preset": preset, "split": "five folds", "r": np.mean(scores)}
             | errors(SCUT.target, predicted)
@@ -61,6 +66,7 @@ def scut():
             | errors(SCUT.target[test], held_out)
         )
     show("SCUT-FBP5500", rows)
+    figure.savefig(Path(__file__).parents[1] / "docs" / "scut.png", dpi=90)
 
     groups = SCUT.frame["group"]
     table = evaluate_predictions(SCUT.target, predicted, groups=groups)

@@ -48,8 +48,8 @@ def fit(paths, ratings, folder):
     )
     seconds = best_time(partial(model.fit, paths, ratings), 1)
     peak = peak_gigabytes()
-    save_model(model, folder / "model.skops")
-    saved = (folder / "model.skops").stat().st_size
+    save_model(model, folder / "model.blbp")
+    saved = (folder / "model.blbp").stat().st_size
     return {
         "photos": len(paths),
         "fit s": seconds,

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 from _timing import data_folder
-from sklearn_blbp.baselines import reproduce_paper
 
 from sklearn_blbp import set_cache_budget
+from sklearn_blbp.baselines import reproduce_paper
 from sklearn_blbp.datasets import load_london, load_scut_fbp5500
 
 if __name__ == "__main__":
