@@ -147,21 +147,29 @@ def fitted_on_first_fold(n_photos):
 def learning_curve():
     test, rows = SCUT.cv[0][1], []
     for n_photos in (100, 200, 400, 1000, 2000, 4400):
-        predicted, ends = fitted_on_first_fold(n_photos).predict(
-            SCUT.data[test], coverage=0.9
-        )
-        rated = SCUT.target[test]
+        predicted = fitted_on_first_fold(n_photos).predict(SCUT.data[test])
+        rows.append({"photos": n_photos, "r": pearson_r(SCUT.target[test], predicted)})
+    show("Learning curve, tested on the first official fold", rows)
+
+
+def intervals():
+    rows = []
+    for n_photos in (100, 4400):
+        inside, widths = [], []
+        for train, test in SCUT.cv:
+            train = np.random.default_rng(0).permutation(train)[:n_photos]
+            model = pipeline().fit(SCUT.data[train], SCUT.target[train])
+            low, high = model.predict(SCUT.data[test], coverage=0.9)[1].T
+            inside.extend((low <= SCUT.target[test]) & (SCUT.target[test] <= high))
+            widths.extend(high - low)
         rows.append(
             {
                 "photos": n_photos,
-                "r": pearson_r(rated, predicted),
-                "90% interval holds": np.mean(
-                    (ends[:, 0] <= rated) & (rated <= ends[:, 1])
-                ),
-                "its half width": np.diff(ends).mean() / 2,
+                "holds": np.mean(inside),
+                "half width": np.mean(widths) / 2,
             }
         )
-    show("Learning curve, tested on the first official fold", rows)
+    show("The 90% interval on the official test folds", rows)
 
 
 def as_jpeg(photo, quality):
@@ -202,7 +210,8 @@ def robustness():
 
 
 PARTS = {
-    part.__name__: part for part in (scut, london, learning_curve, robustness, ablation)
+    part.__name__: part
+    for part in (scut, london, learning_curve, intervals, robustness, ablation)
 }
 
 if __name__ == "__main__":

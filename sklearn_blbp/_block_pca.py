@@ -74,7 +74,8 @@ class BlockPCATransformer(TransformerMixin, TakesImages):
         """
         check_integer("n_components", self.n_components, 1)
         whiten = check_number("whiten", self.whiten, 0, 1)
-        faces = [face for face in as_samples(X) if face is not None] or [None]
+        samples = as_samples(X)
+        faces = [face for face in samples if face is not None] or samples
         chosen = np.random.default_rng(0).permutation(len(faces))[:_FITTING_FACES]
         faces = [faces[row] for row in sorted(chosen)]
         self.transformer_ = clone(self.transformer).fit(faces)

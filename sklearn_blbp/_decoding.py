@@ -1,5 +1,7 @@
 """From image files, PIL images and arrays to upright 8-bit RGB."""
 
+import struct
+from contextlib import suppress
 from functools import cache
 from typing import BinaryIO
 
@@ -22,6 +24,7 @@ _FORMATS = (
     "JPEG2000",
 )
 _HEIC_BRANDS = (b"ftyphei", b"ftyphev", b"ftypmif1", b"ftypmsf1")
+_WHITE_LEVELS = (1, 255, 1023, 4095, 16383, 65535)
 _TO_UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -95,9 +98,9 @@ def decode(image: Image.Image, reduction: int) -> np.ndarray:
 def pil_to_rgb(image: Image.Image) -> np.ndarray:
     """Return the pixels as a viewer shows them."""
     image.load()
-    orientation = image.getexif().get(ExifTags.Base.Orientation)
-    if orientation in _TO_UPRIGHT:
-        image = image.transpose(_TO_UPRIGHT[orientation])
+    # Viewers show a photo whose EXIF is damaged, or holds no known orientation.
+    with suppress(KeyError, SyntaxError, struct.error):
+        image = image.transpose(_TO_UPRIGHT[image.getexif()[ExifTags.Base.Orientation]])
     if image.has_transparency_data and image.mode[0] != "I":
         image = image.convert("RGBA")
     elif image.mode[0] not in "IF" and image.mode != "RGB":  # It would clip 16 bits.
@@ -141,12 +144,10 @@ def array_to_rgb(array: np.ndarray) -> np.ndarray:
 
 
 def _white_level(array: np.ndarray) -> int:
-    """Find the scale of the values: 1, or the range of 8, 12 or 16 bits."""
+    """Find the scale of the values: 1, or the range of 8 to 16 bits."""
     low, high = float(array.min()), float(array.max())
     overshoot = 0.25 if array.dtype.kind == "f" else 0  # Filters ring past the range.
-    white = next(
-        (top for top in (1, 255, 4095, 65535) if high <= top * (1 + overshoot)), 0
-    )
+    white = next((top for top in _WHITE_LEVELS if high <= top * (1 + overshoot)), 0)
     if not white or low < -overshoot * white:
         raise ValueError(
             f"expected values in 0..1, 0..255 or 0..65535; got {low:g} to {high:g}"

@@ -177,11 +177,15 @@ class FaceMaskTransformer(ImageTransformer):
         if self.landmarker_ in installed_models():
             return ModelLandmarker(self.landmarker_)
         substitute = installed_models()[0]
+        advice = (
+            "pass (photo, landmarks) pairs"
+            if self.landmarker_ == "own"
+            else "use Python 3.11 or 3.12"
+        )
         warnings.warn(
-            f"This step was fitted with {self.landmarker_!r} landmarks, which are "
-            f"not available here, so it uses {substitute!r}. Predictions will be less "
-            "accurate: fit again, or use the same landmarks ('face_mesh' needs Python "
-            "3.11 or 3.12).",
+            f"This step was fitted with {self.landmarker_!r} landmarks, and has to use "
+            f"{substitute!r} now. Predictions will be less accurate: {advice}, or "
+            "fit again.",
             stacklevel=3,
         )
         return ModelLandmarker(substitute)

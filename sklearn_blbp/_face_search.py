@@ -6,7 +6,7 @@ in ever smaller windows. Each face glimpsed on the way must pass a close-up.
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, product
 from typing import NamedTuple
 
@@ -28,12 +28,9 @@ _QUARTER_TURNS = tuple(turn * math.pi / 2 for turn in range(4))
 _WHOLE_VIEW, _WINDOW_VIEW = 512, 320  # Pixels on the long side.
 _CLOSE_UP = 2.0  # The side of a close-up, in face heights.
 _SHARP_FACE = 100  # A face lower than this in its view gains from a close-up.
-_ZOOMS = (
-    0.6,
-    2,
-    4,
-    8,
-)  # The photo's long side over a window's. The first pads a tight crop.
+# The photo's long side over a window's: one that pads a tight crop, then closer ones.
+_PADDED, _ZOOMS = 0.6, (2, 4, 8)
+_PLAINLY_SEEN = 1 / 7  # A face's height over its window's.
 _SMALLEST_WINDOW = 160
 
 
@@ -80,11 +77,14 @@ class _Search:
             if faces and faces[0].is_sure:
                 return _sighting(self.sharpen(faces[0]), faces)
 
-        faces = self.confirm(looks[0], least=0) or self.confirm(
-            [*chain(*looks[1:])], _LIKELY
-        )
+        faces = self.confirm(looks[0], least=0)
+        faces = faces or self.confirm([*chain(*looks[1:])], _LIKELY)
+        faces = faces or self.confirm([*self.scan(_PADDED)], _LIKELY)
         for zoom in _ZOOMS:
-            faces = faces or self.confirm(list(self.scan(zoom)), _LIKELY)
+            last_window = 2 * max(self.photo.size) / zoom
+            # A face that was barely seen may have company that was missed.
+            if not faces or faces[0].box.height < _PLAINLY_SEEN * last_window:
+                faces = self.confirm([*self.scan(zoom)], _LIKELY, known=faces)
         return _sighting(faces[0], faces) if faces else None
 
     def look(
@@ -132,9 +132,11 @@ class _Search:
         is_coarse = face.step > 1 and face.box.height / face.step < _SHARP_FACE
         return (self.close_up(face) or face) if is_coarse else face
 
-    def confirm(self, glimpses: list[_Glimpse], least: float) -> list[_Glimpse]:
-        """Keep the faces that are seen again in close-up, each the right way up."""
-        faces: list[_Glimpse] = []
+    def confirm(
+        self, glimpses: list[_Glimpse], least: float, known: Sequence[_Glimpse] = ()
+    ) -> list[_Glimpse]:
+        """Add the faces that are seen again in close-up, each the right way up."""
+        faces = list(known)
         for glimpse in sorted(glimpses, key=lambda glimpse: -glimpse.confidence):
             if any(glimpse.is_within(face) for face in faces):
                 continue

@@ -23,9 +23,10 @@ class KernelRidgeCV(FaceRegressor):
 
     Here :math:`v` is the total variance of the training features. The penalty, from
     0.001 to 100, is the one with the least leave-one-out error, and those errors
-    also give the prediction interval. Predictions stay within the range of the
-    training ratings. A row of NaN, for a photo with no face, is ignored by ``fit``
-    and predicted as NaN.
+    also give the prediction interval. Near copies of a row, up to 12 among the
+    centres, are left out with it. Predictions stay within the range of the training
+    ratings. A row of NaN, for a photo with no face, is ignored by ``fit`` and
+    predicted as NaN.
 
     Parameters
     ----------
@@ -81,8 +82,10 @@ class KernelRidgeCV(FaceRegressor):
         gamma = check_number("gamma", self.gamma, 1e-6, 1e3)
         max_centres = check_integer("max_centres", self.max_centres, 1)
         X, has_face = self._check_features(X, reset=True)
-        y = self._check_ratings(y, has_face)[has_face]
-        rows = X[has_face]
+        kept = np.flatnonzero(has_face)
+        if len(kept) > max_centres:  # The first rows become the centres.
+            kept = np.random.default_rng(0).permutation(kept)
+        rows, y = X[kept], self._check_ratings(y, has_face)[kept]
         self.mean_ = rows.mean(axis=0, dtype=float)
         rows -= self.mean_
         self.scale_ = float(
@@ -93,18 +96,17 @@ class KernelRidgeCV(FaceRegressor):
             np.float16
         )  # So that saving in half precision loses nothing.
 
-        centres = rows
-        if len(rows) > max_centres:
-            centres = rows[
-                np.random.default_rng(0).choice(len(rows), max_centres, replace=False)
-            ]
+        centres = rows[:max_centres]
         self.intercept_, self.range_ = (
             y.mean(axis=0),
             np.array([y.min(axis=0), y.max(axis=0)]),
         )
         targets = (y - self.intercept_).reshape(len(y), -1)
         weights, residuals = solve(
-            rows, centres, targets.astype(np.float32), _PENALTIES.astype(np.float32)
+            rows,
+            len(centres),
+            targets.astype(np.float32),
+            _PENALTIES.astype(np.float32),
         )
 
         best = np.square(residuals).mean(axis=0).argmin(axis=1)

@@ -14,6 +14,7 @@ from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
+import pandas as pd
 import skops.io
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import InconsistentVersionWarning
@@ -61,7 +62,7 @@ def save_model(model: BaseEstimator, path: str | os.PathLike[str]) -> None:
         raise TypeError(f"model must be an estimator; got a {type(model).__name__}.")
     try:
         shareable = copy.deepcopy(model)
-        _forget_folders(shareable)
+        _make_portable(shareable)
         archive = _pack(skops.io.dumps(shareable))
         _unpack(archive)  # Better to fail now than when the model is needed.
     except MemoryError:
@@ -124,7 +125,7 @@ def load_model(path: str | os.PathLike[str]) -> Any:
             f"Cannot load '{file}': {error}. It is damaged, or needs the versions that "
             f"saved it: {saved_with}."
         ) from error
-    _forget_folders(model)  # No file may choose a folder for faces to be written to.
+    _make_portable(model)  # No file may choose a folder for faces to be written to.
     if saved_with.get("scikit-learn") != version("scikit-learn"):
         warnings.warn(
             f"'{file}' was saved with scikit-learn {saved_with.get('scikit-learn')}, "
@@ -135,19 +136,21 @@ def load_model(path: str | os.PathLike[str]) -> Any:
     return model
 
 
-def _forget_folders(part: Any) -> None:
-    """Unset every ``memory``: in steps, and in a search's grid and results."""
+def _make_portable(part: Any) -> None:
+    """Unset every ``memory``: in steps, grids and results, and drop pandas types."""
     if isinstance(part, BaseEstimator):
-        _forget_folders(vars(part))
+        _make_portable(vars(part))
     elif isinstance(part, dict):
         for name, value in part.items():
             if str(name).rpartition("__")[2] in ("memory", "param_memory"):
                 part[name] = [None] * len(value) if _holds_objects(value) else None
             else:
-                _forget_folders(value)
+                _make_portable(value)
     elif _holds_objects(part):
-        for value in part:
-            _forget_folders(value)
+        for index, value in enumerate(part):
+            if isinstance(value, pd.Index):  # A FeatureUnion's feature names.
+                part[index] = value.to_numpy(object)
+            _make_portable(value)
 
 
 def _holds_objects(value: Any) -> bool:

@@ -66,7 +66,7 @@ def _reading() -> Iterator[None]:
         raise
     except Exception as error:  # Decoders raise every kind of error on damaged files.
         raise UnreadablePhotoError(
-            getattr(error, "strerror", None) or str(error)
+            getattr(error, "strerror", None) or str(error) or "it is closed or damaged"
         ) from error
 
 

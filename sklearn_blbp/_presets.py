@@ -1,5 +1,8 @@
 """Ready-made pipelines."""
 
+from typing import Any
+
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline
 
 from ._block_pca import BlockPCATransformer
@@ -8,6 +11,7 @@ from ._histogram import BlockHistogramTransformer
 from ._kernel_ridge import KernelRidgeCV
 from ._lbp import LBPRotTransformer
 from ._nearest import BlockNearestScoreRegressor
+from ._pearson import pearson_scorer
 from ._region import FaceRegionTransformer
 from ._shape import FaceShapeTransformer
 from ._validation import check_choice
@@ -55,6 +59,17 @@ def make_blbp_pipeline(preset: str = "paper", n_jobs: int | None = None) -> Pipe
         FaceMaskTransformer(n_jobs=n_jobs, margin=0.25),
         FeatureUnion(views, transformer_weights={"shape": 0.7}),
         KernelRidgeCV(),
+    )
+
+
+def make_block_count_search(cv: Any, n_jobs: int | None) -> GridSearchCV:
+    """Build the search of the paper's Figure 8, from 1×1 to 10×10 blocks."""
+    return GridSearchCV(
+        make_blbp_pipeline("paper", n_jobs),
+        {"blockhistogramtransformer__n_blocks": list(range(1, 11))},
+        scoring=pearson_scorer,
+        cv=cv,
+        error_score="raise",
     )
 
 

@@ -4,6 +4,9 @@ Design: the model is a weighted sum of kernels around ``centres``. In a basis wh
 the training rows' features are orthogonal, ridge is one division per feature, so all
 penalties come from one decomposition. When every row is a centre, that is exact
 kernel ridge. With fewer centres it is Nystroem's method, in time linear in the rows.
+
+A copy of a photo would give away its rating when only the one row is left out, which
+would shrink the penalty and the intervals. So a centre is left out with its twins.
 """
 
 from collections.abc import Iterator
@@ -14,6 +17,10 @@ from sklearn.utils import gen_batches
 
 _BATCH = 2000
 _SMALLEST_EIGENVALUE = 1e-7  # Relative to the largest: below it is float32's noise.
+# As a share of the mean squared distance, resized, re-encoded and mirrored copies of a
+# face lie about 0.05 apart, and different people more than 0.4.
+_TWIN_DISTANCE = 0.25
+_MOST_TWINS = 12
 
 
 def similarity(
@@ -33,29 +40,33 @@ def squared_lengths(rows: np.ndarray) -> np.ndarray:
 
 
 def solve(
-    rows: np.ndarray, centres: np.ndarray, targets: np.ndarray, penalties: np.ndarray
+    rows: np.ndarray, n_centres: int, targets: np.ndarray, penalties: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the centres' weights and the rows' leave-one-out residuals.
+    """Fit centred rows, of which the first are the centres.
 
-    They are (centres, targets, penalties) and (rows, targets, penalties).
+    Return the weights, (centres, targets, penalties), and the held-out residuals,
+    (rows, targets, penalties).
     """
+    centres, is_exact = rows[:n_centres], n_centres == len(rows)
     lengths = squared_lengths(centres)
-    spectrum, axes = _decompose(similarity(centres, centres, lengths))
-    basis = axes / np.sqrt(spectrum)
+    kernel = similarity(centres, centres, lengths)
+    twins = list(_find_twins(kernel, mean_distance=2 * lengths.mean()))
+    spectrum, basis = _decompose(kernel)
+    basis /= np.sqrt(spectrum)
+    batches = list(gen_batches(len(rows), _BATCH))
 
-    def features() -> Iterator[tuple[slice, np.ndarray]]:
-        for batch in gen_batches(len(rows), _BATCH):
-            if rows is centres:
-                yield batch, basis[batch] * spectrum
-            else:
-                yield batch, similarity(rows[batch], centres, lengths) @ basis
+    def features(selected: slice) -> np.ndarray:
+        if is_exact:
+            return basis[selected] * spectrum
+        return similarity(rows[selected], centres, lengths) @ basis
 
-    if rows is centres:
-        moments = spectrum[:, np.newaxis] * (basis.T @ targets)
+    moments = np.zeros((len(spectrum), targets.shape[1]), np.float32)
+    if is_exact:
+        moments += spectrum[:, np.newaxis] * (basis.T @ targets)
     else:
         scatter = np.zeros((len(spectrum), len(spectrum)), np.float32)
-        moments = np.zeros((len(spectrum), targets.shape[1]), np.float32)
-        for batch, part in features():
+        for batch in batches:
+            part = features(batch)
             scatter += part.T @ part
             moments += part.T @ targets[batch]
         spectrum, rotation = _decompose(scatter)
@@ -63,12 +74,36 @@ def solve(
 
     shrinkage = 1 / (spectrum[:, np.newaxis] + penalties)
     weights = moments[:, :, np.newaxis] * shrinkage[:, np.newaxis]
-    residuals = np.empty((*targets.shape, len(penalties)))
-    for batch, part in features():
-        errors = targets[batch, :, np.newaxis] - np.tensordot(part, weights, 1)
+    errors = np.empty((*targets.shape, len(penalties)))
+    residuals = np.empty_like(errors)
+    for batch in batches:
+        part = features(batch)
+        errors[batch] = targets[batch, :, np.newaxis] - np.tensordot(part, weights, 1)
         leverage = np.square(part) @ shrinkage
-        residuals[batch] = errors / (1 - leverage[:, np.newaxis])
+        residuals[batch] = errors[batch] / (1 - leverage[:, np.newaxis])
+    if twins:
+        of_centres = features(slice(n_centres))
+        for group in twins:
+            residuals[group[0]] = _held_out(of_centres[group], errors[group], shrinkage)
     return np.tensordot(basis, weights, 1), residuals
+
+
+def _find_twins(kernel: np.ndarray, mean_distance: float) -> Iterator[np.ndarray]:
+    """For each centre that has twins, yield it and then the nearest of them."""
+    is_near = kernel > np.exp(-_TWIN_DISTANCE * mean_distance)
+    np.fill_diagonal(is_near, False)
+    for row in np.flatnonzero(is_near.any(axis=1)):
+        near = np.flatnonzero(is_near[row])
+        yield np.r_[row, near[np.argsort(-kernel[row, near])[:_MOST_TWINS]]]
+
+
+def _held_out(
+    features: np.ndarray, errors: np.ndarray, shrinkage: np.ndarray
+) -> np.ndarray:
+    """Give the first row's residuals in fits without any of these rows."""
+    leverage = (features[:, np.newaxis] * features) @ shrinkage
+    remainder = np.eye(len(features)) - leverage.transpose(2, 0, 1)
+    return np.linalg.solve(remainder, errors.transpose(2, 0, 1))[:, 0].T
 
 
 def _decompose(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

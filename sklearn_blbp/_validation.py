@@ -91,6 +91,11 @@ def as_samples(X: Any) -> list[Any]:
         )
     if hasattr(X, "__array__"):
         X = np.asarray(X)
+        if X.ndim == 2 and X.shape[1] > 2:
+            raise ValueError(
+                "Expected one column of photos, or two of photos and landmarks; got "
+                f"{X.shape[1]} columns."
+            )
         if X.ndim == 2:
             X = X[:, 0] if X.shape[1] == 1 else map(tuple, X)
     samples = X.tolist() if isinstance(X, np.ndarray) and X.ndim == 1 else list(X)

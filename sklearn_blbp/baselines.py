@@ -8,7 +8,6 @@ import pandas as pd
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.decomposition import PCA
 from sklearn.model_selection import (
-    GridSearchCV,
     GroupKFold,
     KFold,
     check_cv,
@@ -26,7 +25,7 @@ from ._histogram import BlockHistogramTransformer
 from ._lbp import LBPRotTransformer
 from ._nearest import BlockNearestScoreRegressor
 from ._pearson import pearson_scorer
-from ._presets import make_blbp_pipeline
+from ._presets import make_blbp_pipeline, make_block_count_search
 from ._validation import as_samples, check_integer
 
 __all__ = ["paper_methods", "reproduce_paper"]
@@ -172,8 +171,7 @@ def reproduce_paper(
     FaceMaskTransformer(n_jobs=n_jobs, verbose=verbose).fit_transform(photos)
 
     shared = {"cv": folds, "scoring": pearson_scorer, "error_score": "raise"}
-    grid = {"blockhistogramtransformer__n_blocks": list(range(1, 11))}
-    search = GridSearchCV(make_blbp_pipeline(n_jobs=n_jobs), grid, **shared)
+    search = make_block_count_search(folds, n_jobs)
     # The accurate preset is last, as its larger faces may push the rest from the cache.
     methods = paper_methods(n_jobs)
     methods["Accurate preset"] = make_blbp_pipeline("accurate", n_jobs)

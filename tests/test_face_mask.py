@@ -10,6 +10,7 @@ from skimage.transform import rescale
 from sklearn_blbp import (
     FaceMaskTransformer,
     NoFaceError,
+    check_faces,
     clear_cache,
     make_blbp_pipeline,
 )
@@ -109,6 +110,16 @@ def test_largest_face_is_taken(portrait, large_at):
     assert_allclose(
         landmarks_in_photo(face_of(photo))[1], (large_at + 186, 196), atol=8
     )
+
+
+def test_every_small_face_of_a_group_is_counted(portrait):
+    group = [
+        (resized(portrait, zoom), (400, 500 * i))
+        for i, zoom in enumerate((1.1, 1.4, 1.2))
+    ]
+    photo = pasted((1200, 1600), *group)
+    assert check_faces([photo]).to_frame().n_faces[0] == 3
+    assert_allclose(landmarks_in_photo(face_of(photo))[1], (674, 583), atol=8)
 
 
 @pytest.mark.parametrize("name", ["brick", "cat", "coffee", "coins", "page", "rocket"])

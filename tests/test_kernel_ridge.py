@@ -35,7 +35,8 @@ def test_equals_scikit_learns_kernel_ridge():
 
 
 def test_penalty_has_the_least_leave_one_out_error():
-    X, y = problem(40)
+    X = np.random.default_rng(0).normal(size=(40, 30))  # No two rows are twins.
+    y = X[:, :10].sum(axis=1) / 3 + np.random.default_rng(1).normal(0, 0.7, 40)
     model = KernelRidgeCV().fit(X, y)
     lower, chosen, higher = (
         y
@@ -79,6 +80,21 @@ def test_interval_holds_its_share_of_new_ratings(coverage, max_centres):
     )
     inside = (intervals[:, 0] <= rated) & (rated <= intervals[:, 1])
     assert inside.mean() == pytest.approx(coverage, abs=0.04)
+
+
+@pytest.mark.parametrize("max_centres", [250, 1000])
+def test_copies_do_not_shrink_the_interval(max_centres):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(100, 200))
+    y = X[:, 0] + random.normal(size=100)
+    copies = np.tile(X, (3, 1)) + random.normal(0, 0.2, (300, 200))
+    alone, copied = (
+        np.diff(
+            KernelRidgeCV(max_centres=max_centres).fit(*data).predict(X[:1], 0.9)[1]
+        )
+        for data in ((X, y), (copies, np.tile(y, 3)))
+    )
+    assert copied == pytest.approx(alone, rel=0.15)
 
 
 def test_interval_from_too_few_faces_is_infinite():

@@ -148,6 +148,10 @@ def test_makers_landmarks_agree_with_mediapipe(
         face_of((data_dir / photo, data_dir / landmarks)),
         face_of(data_dir / photo),
     )
-    assert_allclose(
-        theirs.to_photo[:, :2], ours.to_photo[:, :2], atol=0.15 * ours.to_photo[0, 0]
+    layouts = (LAYOUTS[len(face.landmarks)] for face in (theirs, ours))
+    their_points, our_points = (
+        [landmarks_in_photo(face)[part].mean(axis=0) for part in layout[2:]]
+        for face, layout in zip((theirs, ours), layouts, strict=True)
     )
+    # The eyes and the mouth agree within 2% of the face's height.
+    assert_allclose(their_points, our_points, atol=0.02 * 128 * ours.to_photo[0, 0])

@@ -259,3 +259,10 @@ def test_another_scikit_learn_gives_one_warning(saved):
     with pytest.warns(UserWarning, match=r"saved with scikit-learn 1\.0\.7") as caught:
         load_model(saved)
     assert len(caught) == 1
+
+
+def test_accurate_preset_with_pandas_output(rated, tmp_path):
+    model = make_blbp_pipeline("accurate").set_output(transform="pandas")
+    save_model(model.fit(rated.data[:9], rated.target[:9]), tmp_path / "model")
+    predicted = load_model(tmp_path / "model").predict(rated.data[9:12])
+    assert predicted.tolist() == model.predict(rated.data[9:12]).tolist()

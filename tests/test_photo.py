@@ -147,3 +147,16 @@ def test_heic_without_its_extra_names_the_extra(portrait, tmp_path, monkeypatch)
     monkeypatch.setattr(_decoding, "_load_readers", _decoding._load_readers.__wrapped__)
     with pytest.raises(UnreadablePhotoError, match=r"a\.heic.*sklearn-blbp\[heic\]"):
         face_of(tmp_path / "a.heic")
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "webp"])
+def test_damaged_exif_is_ignored(portrait, tmp_path, suffix):
+    Image.fromarray(portrait).save(tmp_path / f"a.{suffix}", exif=b"Exif\0\0nonsense")
+    assert_same_face(face_of(tmp_path / f"a.{suffix}"), face_of(portrait))
+
+
+def test_closed_image_is_an_error(portrait):
+    with Image.open(io.BytesIO(encoded(portrait, "PNG"))) as image:
+        pass
+    with pytest.raises(UnreadablePhotoError, match="row 0"):
+        face_of(image)

@@ -5,9 +5,9 @@ from argparse import Namespace
 from sklearn.model_selection import KFold, cross_val_score
 
 from .._pearson import pearson_scorer
-from .._presets import make_blbp_pipeline
+from .._presets import make_blbp_pipeline, make_block_count_search
 from ..datasets import make_rated_faces
-from ._block_counts import print_block_counts, search_block_counts
+from ._block_counts import print_block_counts
 from ._console import say
 
 _N_PHOTOS = 150
@@ -28,7 +28,9 @@ def run(options: Namespace) -> None:
     say("Finding the faces. The first run also compiles the kernels.")
     faces = make_rated_faces(_N_PHOTOS, random_state=0)
     folds = KFold(3, shuffle=True, random_state=0)
-    print_block_counts(search_block_counts(faces.data, faces.target, folds))
+    print_block_counts(
+        make_block_count_search(folds, n_jobs=-1).fit(faces.data, faces.target)
+    )
     print("\nOn held-out synthetic photos:")
     for preset in ("paper", "accurate"):
         model = make_blbp_pipeline(preset, n_jobs=-1)

@@ -12,10 +12,10 @@ from sklearn.utils import Bunch
 from tqdm import tqdm
 
 from .._evaluation import evaluate_predictions
-from .._presets import make_blbp_pipeline
+from .._presets import make_blbp_pipeline, make_block_count_search
 from ..datasets._messages import some_of
 from ..plots import BlockCountDisplay, RatingDisplay
-from ._block_counts import print_block_counts, search_block_counts
+from ._block_counts import print_block_counts
 from ._console import say, shows_progress
 from ._output import prepare_folder, write_plot, write_table
 from ._study import input_files, make_folds, read_ratings, usable_faces
@@ -64,7 +64,7 @@ def run(options: Namespace) -> None:
         write_plot(plot, folder / predictions_png)
 
     say("Searching block counts. This does not change the figures above.")
-    search = search_block_counts(faces.data, faces.target, folds)
+    search = make_block_count_search(folds, n_jobs=-1).fit(faces.data, faces.target)
     print_block_counts(search)
     if folder:
         curve = BlockCountDisplay.from_search(search)
