@@ -21,16 +21,20 @@ def test_every_format_is_found_in_any_case(tmp_path):
     endings = [
         "AVIF",
         "bmp",
+        "gif",
         "HEIC",
         "heif",
         "Jpeg",
         "jpg",
+        "jp2",
+        "pgm",
         "PNG",
+        "PPM",
         "tif",
         "tiff",
         "webp",
     ]
-    names = [f"{n}.{ending}" for n, ending in enumerate(endings)]
+    names = [f"{n:02}.{ending}" for n, ending in enumerate(endings)]
     assert found_among(tmp_path, names) == names
 
 

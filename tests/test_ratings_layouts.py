@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy import nan
 from numpy.testing import assert_allclose, assert_array_equal
-from ratings_study import Study
+from ratings_study import Study, workbook
 
 from sklearn_blbp.datasets import _per_photo
 
@@ -20,6 +20,8 @@ LAYOUTS = {
     "column per rater": "image,P1,P2,P3\nana,1,2,6\nben,4,,7\n",
     "with their mean": "image,P1,P2,P3,Mean,SD\nana,1,2,6,3,2.6\nben,4,NA,7,5.5,2.1\n",
     "row per rater": "rater,age,ana,ben\nP1,20,1,4\nP2,31,2,\nP3,44,6,7\nMean,32,3,5.5",
+    "two-row header": "Photo,Age,Score,,\n,years,P1,P2,P3\nana,20,1,2,6\nben,30,4,,7\n",
+    "ragged header": "Photo,Score\n,P1,P2,P3\nana,1,2,6\nben,4,,7\n",
     "survey export": "rater,ana.jpg,ben.jpg\nID,How?,How?\nP1,1,4\nP2,2,-\nP3,6,7\n",
 }
 
@@ -73,6 +75,7 @@ def test_other_columns_follow_their_photos(study):
     faces = study.load(
         "image;age;code;target;bmi;score\n"
         "zed;50;000;x;1;1\nkim;24;007;y;21,5;2\nana;31;010;z;;3\n",
+        score_column="score",
         on_missing="drop",
     )
     assert study.scores(faces) == {"kim.jpg": 2, "ana.jpg": 3}
@@ -99,6 +102,93 @@ def test_two_possible_score_columns_are_listed(study, first, second):
     with pytest.raises(ValueError, match=f"score_column .* '{first}', '{second}'"):
         study.load(text)
     assert study.read(text, score_column=second.upper()) == {"ana.jpg": 2}
+
+
+@pytest.mark.parametrize(
+    "header, row",
+    [
+        ("attractiveness,Rating (n)", "1,30"),
+        ("attractiveness,mean (age)", "1,30"),
+        ("attractiveness,p1,p2", "1,0.1,0.4"),
+        ("beauty,2019,2020", "1,10,40"),
+        ("rater1,rater2,rater3_new", "1,1,7"),
+        ("r1,r2,r1,r2", "1,1,7,7"),
+        ("bmi,score", "20,1"),
+        ("beauty,bmi", "7/10,20"),
+        ("liking,p1,p2", "5 - attractive,0.1,0.4"),
+        ("liking,weight", "high,60"),
+    ],
+)
+def test_neither_a_label_nor_numbers_beat_a_rival(study, header, row):
+    with pytest.raises(ValueError, match="not clear which column holds") as error:
+        study.load(f"image,{header}\nana,{row}\n")
+    assert str(header.split(","))[1:-1] in str(error.value)
+
+
+@pytest.mark.parametrize(
+    "header, row",
+    [
+        ("age,score", "24,3"),
+        ("sex,rater1,rater2", "1,2,4"),
+        ("hair,attractiveness", "red,3"),
+        ("sex,trust,notes", "f,3,smiles"),
+        ("r1,r2,M,Median,Max", "2,4,9,9,9"),
+        ("M,SD,N", "3,1,20"),
+    ],
+)
+def test_columns_that_are_no_rivals(study, header, row):
+    assert study.read(f"image,{header}\nana,{row}\n") == {"ana.jpg": 3}
+
+
+def test_ratings_in_text_do_not_lose_to_a_duration(study):
+    with pytest.raises(ValueError, match="'5 - attractive' in row 2 is not a number"):
+        study.load("participant,image,response,duration\n1,ana,5 - attractive,812\n")
+
+
+def test_two_spanning_headings_are_not_pooled(study):
+    text = "Photo,Beauty,,Trust,\n,R1,R2,R3,R4\nana,1,2,6,7\n"
+    with pytest.raises(ValueError, match="'Beauty R1', 'Beauty R2', 'Trust R3'"):
+        study.load(text)
+    assert study.read(text, score_column="Trust *") == {"ana.jpg": 6.5}
+
+
+def test_numbers_without_a_label_are_rivals(study):
+    with pytest.raises(ValueError, match="one of 'Score', 'column 3'"):
+        study.load("Photo,Score,\nana,1,5\n")
+
+
+ACROSS = "rater,ana.jpg,ben.jpg\nJo,1,4\nAl,3,6\n"
+
+
+@pytest.mark.parametrize(
+    "labels", ["Average rating", "Mean score", "StDev", "Std. Dev.", "Mean,N,Max,"]
+)
+def test_summaries_are_not_raters(study, labels):
+    rows = "".join(f"{label},9,9\n" for label in labels.split(","))
+    assert study.read(ACROSS + rows) == {"ana.jpg": 2, "ben.jpg": 5}
+
+
+@pytest.mark.parametrize("below", ["", "SD,1,1\n"])
+@pytest.mark.parametrize("label", ["M", "N", "Min", "Max", ""])
+def test_a_last_row_that_may_be_a_summary_is_refused(study, label, below):
+    with pytest.raises(ValueError, match=r"row 4, .* may be a rater or a summary"):
+        study.load(f"{ACROSS}{label},2,5\n{below}")
+
+
+@pytest.mark.parametrize(
+    "column", ["rater,Jo,Max,Al", "sex,F,F,M", "age,,20,", "id,,,"]
+)
+def test_raters_that_only_resemble_summaries(study, column):
+    text = "{},ana,ben\n{},1,1\n{},2,2\n{},6,6\n".format(*column.split(","))
+    assert study.read(text) == {"ana.jpg": 3, "ben.jpg": 3}
+
+
+@pytest.mark.parametrize("on_missing", ["raise", "drop"])
+def test_ratings_under_a_merged_name_are_never_dropped(study, on_missing):
+    book = workbook(Data=[("image", "rater", "score"), ("ana", "x", 1), (None, "y", 3)])
+    book["Data"].merge_cells("A2:A3")
+    with pytest.raises(ValueError, match=r"row 3 has a rating but no name.* unmerge"):
+        study.load_workbook(book, on_missing=on_missing)
 
 
 def test_age_never_stands_in_for_a_score(study):

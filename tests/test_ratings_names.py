@@ -86,13 +86,13 @@ def test_two_machines_may_name_one_photo(tmp_path):
 
 def test_unmatched_names_are_an_error_or_counted(tmp_path):
     study = Study(tmp_path)
-    text = "image,score\n" + "".join(f"z{n},1\n" for n in range(7)) + "ana,3\n,5\n"
+    text = "image,score\n" + "".join(f"z{n},1\n" for n in range(7)) + "ana,3\nzed,5\n"
     with pytest.raises(ValueError, match=r"8 of the 9 names: 'z0', .* 3 more.*'drop'"):
         study.load(text)
     faces = study.load(text, on_missing="drop")
     assert study.scores(faces) == {"ana.jpg": 3}
     assert faces.n_dropped == 8
-    assert faces.dropped["(no name in row 10)"] == "no photo"
+    assert faces.dropped["zed"] == "no photo"
 
 
 @pytest.mark.parametrize("name", ["zed.jpg", "zed"])

@@ -14,6 +14,7 @@ _MISSING = {"", "-", "--", ".", "?", "na", "n/a", "#n/a", "nan", "none", "null"}
 _MISSING |= {"\N{EN DASH}", "\N{EM DASH}", "#div/0!"}  # The last is a mean of nothing.
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_NUMBER_WITH_TEXT = re.compile(r"[-+]?\d+([.,]\d+)?(/\d+| ?%|[:=)]? .*)")
 _ZERO_PADDED = re.compile(r"0\d+")
 
 
@@ -23,6 +24,11 @@ def is_missing(cell: str) -> bool:
 
 def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(_plain_digits(cell)) is not None
+
+
+def looks_like_rating(cell: str) -> bool:
+    """Tell whether a cell is a number, or one like ``7/10`` or ``5 - attractive``."""
+    return is_number(cell) or _NUMBER_WITH_TEXT.fullmatch(cell) is not None
 
 
 def is_word(cell: str) -> bool:

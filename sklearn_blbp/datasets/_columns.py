@@ -4,17 +4,16 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from itertools import chain
 
-import numpy as np
-
-from ._cells import is_missing, is_number
+from ._cells import is_missing, looks_like_rating
 from ._header import Sheet, is_sure_name
 from ._labels import (
     is_bookkeeping_label,
-    is_mean_label,
+    is_maybe_summary_label,
     is_one_raters_label,
     is_photo_label,
     is_rater_label,
     is_score_label,
+    is_summary_label,
     words_of,
 )
 from ._messages import some_of
@@ -47,29 +46,42 @@ def find_score_columns(
             raise ValueError(f"score_column={wanted!r} selects no column of ratings.")
         return columns
 
-    labels = {j: label for j, label in enumerate(sheet.labels) if j != name_column}
-    raters = [j for j, label in labels.items() if is_one_raters_label(label)]
-    scores = [j for j, label in labels.items() if is_score_label(label)]
-    if len(raters) > 1 and all(is_mean_label(labels[j]) for j in scores):
-        return raters
-    if len(scores) == 1 and not raters:
-        return scores
+    return _only_possible_scores(sheet, name_column)
 
-    numeric = [j for j in labels if _is_mostly_numbers(sheet.cells[:, j])]
-    plausible = [
-        j
-        for j in numeric
-        if not is_bookkeeping_label(labels[j])
-        and not is_rater_label(labels[j])
-        and (labels[j] or not any(sheet.labels))  # An exported index has no label.
-    ]
-    if len(plausible) == 1 and set(scores + raters) <= set(plausible):
-        return plausible
+
+def _only_possible_scores(sheet: Sheet, name_column: int) -> list[int]:
+    """Find the ratings unasked, provided that no other column could hold them."""
+    labels = {j: label for j, label in enumerate(sheet.labels) if j != name_column}
+    filled = {j: [c for c in sheet.cells[:, j] if not is_missing(c)] for j in labels}
+    numeric = {j for j, cells in filled.items() if _are_mostly_ratings(cells)}
+    raters = {j for j, label in labels.items() if is_one_raters_label(label)}
+    scores = {j for j, label in labels.items() if is_score_label(label)}
+
+    possible = set(numeric)
+    if not raters and not scores:  # Nothing says that the ratings are not in words.
+        possible |= {j for j, label in labels.items() if label and filled[j]}
+    if any(sheet.labels) and not sheet.labels[0]:  # An exported index.
+        possible.discard(0)
+    possible = {j for j in possible if not _is_never_a_score(labels[j])}
+    candidates = possible | raters | scores
+
+    is_series = len({labels[j] for j in raters}) == len(raters) > 1
+    if is_series and all(
+        is_summary_label(labels[j]) or is_maybe_summary_label(labels[j])
+        for j in candidates - raters
+    ):
+        return sorted(raters)
+    if len(candidates) == 1:
+        return list(candidates)
     raise ValueError(
         "it is not clear which column holds the ratings. Set score_column to one of "
-        f"{_titles(sheet, sorted({*numeric, *scores, *raters}))}, or to several "
-        "if each is one rater's."
+        f"{_titles(sheet, sorted(candidates or numeric))}, or to several if each is "
+        "one rater's."
     )
+
+
+def _is_never_a_score(label: str) -> bool:
+    return is_bookkeeping_label(label) or is_rater_label(label) or is_photo_label(label)
 
 
 def _columns_called(sheet: Sheet, wanted: str, parameter: str) -> list[int]:
@@ -151,9 +163,8 @@ def _name_the_same_photos(sheet: Sheet, columns: list[int], photos: PhotoIndex) 
     return len(readings) == 1
 
 
-def _is_mostly_numbers(column: np.ndarray) -> bool:
-    filled = [cell for cell in column if not is_missing(cell)]
-    return 2 * sum(map(is_number, filled)) >= len(filled) > 0
+def _are_mostly_ratings(cells: list[str]) -> bool:
+    return 2 * sum(map(looks_like_rating, cells)) >= len(cells) > 0
 
 
 def _titles(sheet: Sheet, columns: Sequence[int] = ()) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -86,8 +86,26 @@ def sheet_with_photos_down(table: Table, photos: PhotoIndex) -> Sheet:
         n_known = sum(is_photo_label(cell) or is_score_label(cell) for cell in row)
         return min(n_known, 2), _n_filled(row), position
 
-    # The other candidates are notes above the header, or units below it.
-    return _split_at(table, max(headers, key=merit), headers[-1] + 1)
+    # The other candidates are notes above the header, or units or labels below it.
+    header = max(headers, key=merit)
+    sheet = _split_at(table, header, headers[-1] + 1)
+    for lower in headers[headers.index(header) + 1 :]:
+        sheet = replace(sheet, labels=_join_labels(sheet.labels, table.cells[lower]))
+    return sheet
+
+
+def _join_labels(upper: list[str], lower: np.ndarray) -> list[str]:
+    """Where a heading spans several columns, take their labels from the row below."""
+    gaps = {j for j, label in enumerate(lower) if label and not upper[j]}
+    headings = [
+        j for j, label in enumerate(lower) if label and upper[j] and j + 1 in gaps
+    ]
+    labels, prefix = list(upper), ""
+    for j in sorted({*gaps, *headings}):
+        if j in headings and len(headings) > 1:  # Two questions must not be pooled.
+            prefix = f"{upper[j]} "
+        labels[j] = prefix + lower[j]
+    return labels
 
 
 def _labels_rows_as_raters(row: np.ndarray) -> bool:
@@ -127,7 +145,7 @@ def _split_at(table: Table, header: int, start: int) -> Sheet:
     labels, cells, lines = table.cells[header], table.cells[start:], table.lines[start:]
     if table.separator is not None:
         # In text, one separator too many shifts every cell after it.
-        overflows = (cells[:, table.widths[header] :] != "").any(axis=1)
+        overflows = (cells[:, table.widths[header:start].max() :] != "").any(axis=1)
         if overflows.any():
             raise ValueError(
                 f"row {lines[overflows][0]} has more cells than the header in row "

@@ -7,8 +7,9 @@ from collections.abc import Callable
 _ID = r"( ?(id|name|no|nr|num|number|code))?"
 _PHOTO = r"(image|img|photo|picture|pic|face|stimulus|stim|file|path)"
 _RATER = r"(rater|participant|subject|subj|judge|observer|respondent|annotator|worker)"
-_MEAN = r"(mean|average|avg)"
-_SCORE = r"(score|rating)s?"
+_MEAN = r"(mean|average|avg)s?"
+_SPREAD = r"(sd|std|(st|std|standard) ?(dev|deviation|err|error)|sem|var|variance)"
+_SCORE = r"((attractiveness|beauty)( ?(score|rating)s?)?|(score|rating)s?)"
 
 
 def _label_test(pattern: str) -> Callable[[str], bool]:
@@ -27,17 +28,26 @@ def words_of(label: str) -> str:
 is_photo_label = _label_test(rf"{_PHOTO}s?( ?{_PHOTO})?{_ID}|name")
 is_rater_label = _label_test(rf"{_RATER}{_ID}")
 is_score_label = _label_test(rf"({_MEAN} ?)?{_SCORE}|{_SCORE} ?{_MEAN}|{_MEAN}")
-is_mean_label = _label_test(rf"({_SCORE} ?)?{_MEAN}( ?{_SCORE})?")
+is_sex_label = _label_test(r"(.* )?(sex|gender)")
 
 # One of a series of raters: `rater 1`, `R2`, `judge_b`, or a bare number.
 is_one_raters_label = _label_test(rf"({_RATER}|{_SCORE}|[jprs])? ?\d+|{_RATER} [a-z]")
 
-# Numbers that often stand beside ratings, and are never taken for them unasked.
+# Columns that often stand beside ratings, and are never taken for them unasked.
 is_bookkeeping_label = _label_test(
-    r"(.* )?(age|sex|gender|id|index|trial|block|order|session|year|date|time|rt"
-    r"|n|count|sd|std|se|sem|var|variance|width|height)"
+    r"(.* )?(age|sex|gender|ethnicity|id|code|index|trial|block|order|session|year"
+    rf"|date|time|timestamp|duration|rt|n|count|se|{_SPREAD}|min|max|width|height"
+    r"|notes?|comments?)"
     r"|(n|num|number|sd|std|rt|time|trials?|unnamed) .*"
 )
 
-# A row that sums up the rows above it.
-is_summary_label = _label_test(rf"(grand )?({_MEAN}|total|sum|median|sd|std|count)")
+# A row or a column that sums up the others: `Total`, `Mean score`, `Std. Dev.`.
+is_summary_label = _label_test(
+    rf"((grand|overall|{_SCORE}) ?)?"
+    rf"({_MEAN}|{_SPREAD}|totals?|sum|median|count|minimum|maximum)"
+    rf"( ?{_SCORE}| (of|per|across) .*)?"
+    rf"|(n|number)( of)? ({_RATER}s|{_SCORE})|(min|max) {_SCORE}"
+)
+
+# A statistic, or else somebody's name or initials.
+is_maybe_summary_label = _label_test(r"m|n|se|min|max")

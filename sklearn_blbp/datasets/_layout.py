@@ -10,7 +10,12 @@ from .._folders import has_photo_extension
 from ._cells import is_missing, is_number, is_word, parse_ratings
 from ._columns import find_name_column, find_score_columns
 from ._header import Sheet, sheet_with_photos_across, sheet_with_photos_down
-from ._labels import is_rater_label, is_summary_label
+from ._labels import (
+    is_maybe_summary_label,
+    is_rater_label,
+    is_sex_label,
+    is_summary_label,
+)
 from ._names import PhotoIndex
 from ._table import Table
 
@@ -71,11 +76,17 @@ def _read_down(
 
     columns = find_score_columns(sheet, name_column, score_column)
     scores = parse_ratings(sheet.cells[:, columns], sheet.lines, decimal_comma)
-    names = sheet.cells[:, name_column].copy()
-    nameless = np.array([is_missing(n) and not is_photo[n] for n in names], dtype=bool)
-    names[nameless] = [f"(no name in row {line})" for line in sheet.lines[nameless]]
-    # Experiment software also logs its instruction screens, with neither.
-    keep = ~(nameless & np.isnan(scores).all(axis=1))
+    names = sheet.cells[:, name_column]
+    # Experiment software also logs its instruction screens, with no name or rating.
+    named = np.array([is_photo[n] or not is_missing(n) for n in names], dtype=bool)
+    orphans = sheet.lines[~named & ~np.isnan(scores).all(axis=1)]
+    if len(orphans):
+        raise ValueError(
+            f"row {orphans[0]} has a rating but no name under "
+            f"'{sheet.titles[name_column]}' (rows like it: {len(orphans)} in all). "
+            "If names are in merged cells or written once per photo, unmerge them "
+            "and fill each name down. Delete the rows that rate no photo."
+        )
 
     titles = _numbered_if_repeated(sheet.titles)
     used = {name_column, *columns}
@@ -86,7 +97,7 @@ def _read_down(
     }
     labels = [titles[j] for j in columns]
     raters = labels if len(labels) > 1 else None
-    return Ratings(names, scores, labels, raters, attributes).select(keep)
+    return Ratings(names, scores, labels, raters, attributes).select(named)
 
 
 def _read_across(sheet: Sheet, photos: PhotoIndex, decimal_comma: bool) -> Ratings:
@@ -97,8 +108,7 @@ def _read_across(sheet: Sheet, photos: PhotoIndex, decimal_comma: bool) -> Ratin
     is_data = np.logical_or.accumulate(has_number, dtype=bool)
     for position, row in enumerate(sheet.cells):
         is_data[position] &= has_number[position] or not _is_remark(row)
-        is_data[position] &= not is_summary_label(next(filter(None, row)))
-    sheet = sheet.select(is_data)
+    sheet = _without_summaries(sheet.select(is_data), columns)
 
     scores = parse_ratings(sheet.cells[:, columns], sheet.lines, decimal_comma)
     id_columns = [j for j, label in enumerate(sheet.labels) if is_rater_label(label)]
@@ -106,6 +116,37 @@ def _read_across(sheet: Sheet, photos: PhotoIndex, decimal_comma: bool) -> Ratin
     raters = [id_ or f"row {line}" for id_, line in zip(ids, sheet.lines, strict=True)]
     names = [sheet.labels[j] for j in columns]
     return Ratings(np.array(names, dtype=object), scores.T, names, raters, {})
+
+
+def _without_summaries(sheet: Sheet, photo_columns: list[int]) -> Sheet:
+    """Leave out the rows that sum up the raters. Refuse last rows that only may."""
+    firsts = [next(filter(None, row)) for row in sheet.cells]
+    is_summary = np.array([is_summary_label(first) for first in firsts], dtype=bool)
+    others = sorted(set(range(len(sheet.labels))) - set(photo_columns))
+    id_columns = [j for j in others if is_rater_label(sheet.labels[j])] or others
+    if not id_columns or is_sex_label(sheet.labels[id_columns[0]]):  # M is male.
+        return sheet.select(~is_summary)
+
+    ids = list(sheet.cells[:, id_columns[0]])
+    end = len(ids)  # Of the rows that are surely raters.
+    while end and (
+        is_summary[end - 1] or not ids[end - 1] or is_maybe_summary_label(ids[end - 1])
+    ):
+        end -= 1
+    # A label, or the lack of one, is no sign if it is also found among the raters.
+    among_raters = set(sheet.cells[:end, id_columns[0]][~is_summary[:end]])
+    for position in range(end, len(ids)) if end else ():
+        if is_summary[position] or ids[position] in among_raters:
+            continue
+        if not is_summary[end:position].any():
+            label = f"the label '{ids[position]}'" if ids[position] else "no label"
+            raise ValueError(
+                f"row {sheet.lines[position]}, with {label}, may be a rater or a "
+                "summary of the raters above it. Delete the row if it is a summary, "
+                "or give it a label such as 'rater 99'."
+            )
+        is_summary[position] = True  # As N is below Mean.
+    return sheet.select(~is_summary)
 
 
 def _photo_columns(sheet: Sheet, photos: PhotoIndex) -> list[int]:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-from .._folders import find_photos, has_photo_extension
+from .._folders import PHOTO_EXTENSIONS, find_photos, has_photo_extension
 from ._messages import some_of
 
 Parts = tuple[str, ...]
@@ -25,7 +25,7 @@ class PhotoIndex:
         if not self.paths:
             raise FileNotFoundError(
                 f"There is no photo in '{folder}' or its subfolders. Give the folder "
-                "that holds the JPEG, PNG, TIFF, BMP, WebP, AVIF or HEIC files."
+                f"that holds files ending in {', '.join(PHOTO_EXTENSIONS)}."
             )
         root = _fold(folder.resolve().name or "root")
         n_outer = len(folder.parts)
