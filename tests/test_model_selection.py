@@ -127,3 +127,13 @@ def test_accurate_preset_on_scut(data_dir, landmark_model):
         model, scut.data, scut.target, scoring=pearson_scorer, cv=scut.cv[:1]
     )
     assert r > 0.9
+
+
+def test_accurate_preset_learns_the_synthetic_score(rated):
+    model = make_blbp_pipeline("accurate")
+    assert (
+        pearson_r(
+            rated.target, cross_val_predict(model, rated.data, rated.target, cv=2)
+        )
+        > 0.8
+    )

@@ -113,7 +113,6 @@ def test_two_possible_score_columns_are_listed(study, first, second):
         ("beauty,2019,2020", "1,10,40"),
         ("rater1,rater2,rater3_new", "1,1,7"),
         ("r1,r2,r1,r2", "1,1,7,7"),
-        ("bmi,score", "20,1"),
         ("beauty,bmi", "7/10,20"),
         ("liking,p1,p2", "5 - attractive,0.1,0.4"),
         ("liking,weight", "high,60"),
@@ -129,6 +128,7 @@ def test_neither_a_label_nor_numbers_beat_a_rival(study, header, row):
     "header, row",
     [
         ("age,score", "24,3"),
+        ("bmi,score", "20,3"),
         ("sex,rater1,rater2", "1,2,4"),
         ("hair,attractiveness", "red,3"),
         ("sex,trust,notes", "f,3,smiles"),

@@ -50,7 +50,7 @@ def find_score_columns(
 
 
 def _only_possible_scores(sheet: Sheet, name_column: int) -> list[int]:
-    """Find the ratings unasked, provided that no other column could hold them."""
+    """Find the ratings unasked, provided that no other column rivals them."""
     labels = {j: label for j, label in enumerate(sheet.labels) if j != name_column}
     filled = {j: [c for c in sheet.cells[:, j] if not is_missing(c)] for j in labels}
     numeric = {j for j, cells in filled.items() if _are_mostly_ratings(cells)}
@@ -73,6 +73,10 @@ def _only_possible_scores(sheet: Sheet, name_column: int) -> list[int]:
         return sorted(raters)
     if len(candidates) == 1:
         return list(candidates)
+    # `score` outranks `bmi`, but not a column whose missing label may be the same.
+    is_plain = [words_of(labels[j]) in ("score", "rating") for j in scores] == [True]
+    if is_plain and not raters and all(labels[j] for j in candidates):
+        return list(scores)
     raise ValueError(
         "it is not clear which column holds the ratings. Set score_column to one of "
         f"{_titles(sheet, sorted(candidates or numeric))}, or to several if each is "
