@@ -23,10 +23,10 @@ class KernelRidgeCV(FaceRegressor):
 
     Here :math:`v` is the total variance of the training features. The penalty, from
     0.001 to 100, is the one with the least leave-one-out error, and those errors
-    also give the prediction interval. Near copies of a row, up to 12 among the
-    centres, are left out with it. Predictions stay within the range of the training
-    ratings. A row of NaN, for a photo with no face, is ignored by ``fit`` and
-    predicted as NaN.
+    also give the prediction interval. For that, near copies of a row, up to 12 among
+    the centres, are left out with it. Predictions stay within the range of the
+    training ratings. A row of NaN, for a photo with no face, is ignored by ``fit``
+    and predicted as NaN.
 
     Parameters
     ----------
@@ -102,18 +102,12 @@ class KernelRidgeCV(FaceRegressor):
             np.array([y.min(axis=0), y.max(axis=0)]),
         )
         targets = (y - self.intercept_).reshape(len(y), -1)
-        weights, residuals = solve(
-            rows,
-            len(centres),
-            targets.astype(np.float32),
-            _PENALTIES.astype(np.float32),
+        alphas, weights, residuals = solve(
+            rows, len(centres), targets.astype(np.float32), _PENALTIES
         )
-
-        best = np.square(residuals).mean(axis=0).argmin(axis=1)
-        chosen = np.s_[:, np.arange(len(best)), best]
-        self.alpha_ = _PENALTIES[best].reshape(y.shape[1:])[()]
-        self.dual_coef_ = weights[chosen].reshape(-1, *y.shape[1:]).astype(float)
-        self.residuals_ = np.sort(np.abs(residuals[chosen]), axis=0).reshape(y.shape)
+        self.alpha_ = alphas.reshape(y.shape[1:])[()]
+        self.dual_coef_ = weights.reshape(-1, *y.shape[1:]).astype(float)
+        self.residuals_ = np.sort(np.abs(residuals), axis=0).reshape(y.shape)
         self.centres_ = centres.astype(float)
         self.centre_lengths_ = squared_lengths(self.centres_)
         return self

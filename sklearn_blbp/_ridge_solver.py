@@ -5,8 +5,9 @@ the training rows' features are orthogonal, ridge is one division per feature, s
 penalties come from one decomposition. When every row is a centre, that is exact
 kernel ridge. With fewer centres it is Nystroem's method, in time linear in the rows.
 
-A copy of a photo would give away its rating when only the one row is left out, which
-would shrink the penalty and the intervals. So a centre is left out with its twins.
+A copy of a photo gives away its rating when only the one row is left out, which would
+shrink the intervals. So in the residuals a centre is left out with its twins. The
+penalty is chosen without that: twins may be morphs, whose differences are the study.
 """
 
 from collections.abc import Iterator
@@ -41,11 +42,11 @@ def squared_lengths(rows: np.ndarray) -> np.ndarray:
 
 def solve(
     rows: np.ndarray, n_centres: int, targets: np.ndarray, penalties: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Fit centred rows, of which the first are the centres.
 
-    Return the weights, (centres, targets, penalties), and the held-out residuals,
-    (rows, targets, penalties).
+    Return each target's best penalty, the (centres, targets) weights, and the (rows,
+    targets) held-out residuals.
     """
     centres, is_exact = rows[:n_centres], n_centres == len(rows)
     lengths = squared_lengths(centres)
@@ -72,7 +73,7 @@ def solve(
         spectrum, rotation = _decompose(scatter)
         basis, moments = basis @ rotation, rotation.T @ moments
 
-    shrinkage = 1 / (spectrum[:, np.newaxis] + penalties)
+    shrinkage = 1 / (spectrum[:, np.newaxis] + penalties.astype(np.float32))
     weights = moments[:, :, np.newaxis] * shrinkage[:, np.newaxis]
     errors = np.empty((*targets.shape, len(penalties)))
     residuals = np.empty_like(errors)
@@ -81,11 +82,14 @@ def solve(
         errors[batch] = targets[batch, :, np.newaxis] - np.tensordot(part, weights, 1)
         leverage = np.square(part) @ shrinkage
         residuals[batch] = errors[batch] / (1 - leverage[:, np.newaxis])
+    best = np.square(residuals).mean(axis=0).argmin(axis=1)
+
     if twins:
         of_centres = features(slice(n_centres))
         for group in twins:
             residuals[group[0]] = _held_out(of_centres[group], errors[group], shrinkage)
-    return np.tensordot(basis, weights, 1), residuals
+    chosen = np.s_[:, np.arange(len(best)), best]
+    return penalties[best], basis @ weights[chosen], residuals[chosen]
 
 
 def _find_twins(kernel: np.ndarray, mean_distance: float) -> Iterator[np.ndarray]:
