@@ -45,7 +45,7 @@ def errors(rated, predicted):
 
 
 def scut():
-    rows, figure = [], Figure((8, 4), layout="constrained")
+    rows, figure = [], Figure((8, 4.3), layout="compressed")
     for preset, ax in zip(PRESETS, figure.subplots(1, 2), strict=True):
         predicted, scores = cross_validate(pipeline(preset), SCUT, SCUT.cv)
         RatingDisplay.from_predictions(SCUT.target, predicted, ax=ax)

@@ -1,5 +1,7 @@
 """Settings of the manual."""
 
+import doctest
+
 import sklearn_blbp
 
 project = "sklearn-blbp"
@@ -21,7 +23,9 @@ extlinks = {"doi": ("https://doi.org/%s", "doi:%s")}
 
 autodoc_typehints = "none"
 numpydoc_show_class_members = False
+doctest_default_flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 doctest_global_setup = """
+from pathlib import Path
 import numpy as np
 from sklearn_blbp import *
 from sklearn_blbp.baselines import *
@@ -32,6 +36,7 @@ sphinx_gallery_conf = {
     "examples_dirs": "../examples",
     "gallery_dirs": "auto_examples",
     "within_subsection_order": "FileNameSortKey",
+    "capture_repr": (),
     "download_all_examples": False,
     "write_computation_times": False,
 }
