@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 from sklearn.utils import check_random_state
 
 from ._correlation import bootstrap_correlations, split_half_reliability
+from ._threads import one_blas_thread
 from ._validation import check_integer, check_number
 
 
@@ -80,12 +81,11 @@ def evaluate_predictions(
     >>> table = evaluate_predictions(
     ...     [1, 2, 3, 3, 4, 5], [2, 2, 3, 4, 3, 5], groups=list("aaabbb")
     ... )
-    >>> table[["n", "pearson", "mae", "baseline_mae"]].round(2)
-           n  pearson   mae  baseline_mae
-    group
-    all    6     0.85  0.50           1.0
-    a      3     0.87  0.33           1.0
-    b      3     0.50  0.67           1.0
+    >>> table[["n", "pearson", "mae", "baseline_mae"]].round(2).reset_index()
+      group  n  pearson   mae  baseline_mae
+    0   all  6     0.85  0.50           1.0
+    1     a  3     0.87  0.33           1.0
+    2     b  3     0.50  0.67           1.0
     """
     rated, predicted = check_predictions(y_true, y_pred)
     has_face = ~np.isnan(predicted)
@@ -111,10 +111,10 @@ def evaluate_predictions(
         return figures
 
     subsets = {"all": np.arange(len(rated)), **rows_by_group(groups, len(rated))}
-    return pd.DataFrame(
-        [measure(rows[has_face[rows]]) for rows in subsets.values()],
-        index=pd.Index(list(subsets), name="group"),
-    )
+    # On busy cores, waking threads for each resample costs far more than its sums.
+    with one_blas_thread():
+        table = [measure(rows[has_face[rows]]) for rows in subsets.values()]
+    return pd.DataFrame(table, index=pd.Index(list(subsets), name="group"))
 
 
 def check_predictions(y_true: Any, y_pred: Any) -> tuple[np.ndarray, np.ndarray]:
