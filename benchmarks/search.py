@@ -56,8 +56,8 @@ def compare(job, peer, ours, repeats):
 def searches(scut):
     for n_photos, name, peer, repeats in (
         (100, "script", _peers.expert_script, 3),
-        (400, "script", _peers.expert_script, 3),
-        (5500, "script", _peers.expert_script, 1),
+        (400, "script", _peers.expert_script, 5),
+        (5500, "script", _peers.expert_script, 2),
         (400, "Pipeline(memory=...)", glued_search, 1),
     ):
         subset = scut.data[:n_photos], scut.target[:n_photos]
@@ -82,8 +82,8 @@ def face_finding(scut, london):
         for job, paths, repeats in (
             ("100 photos of 350 px", scut.data[:100], 7),
             ("400 photos of 350 px", scut.data[:400], 5),
-            ("5,500 photos of 350 px", scut.data, 1),
-            ("40 photos of 12 megapixels", phone_photos(london.data[:40], folder), 2),
+            ("5,500 photos of 350 px", scut.data, 2),
+            ("40 photos of 12 megapixels", phone_photos(london.data[:40], folder), 5),
         ):
             runs = (
                 partial(_peers.mediapipe_loop, paths),

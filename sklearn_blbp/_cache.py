@@ -12,7 +12,7 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple, TypeVar
 from weakref import WeakValueDictionary
 
-from ._threads import kernel_threads, map_threads
+from ._threads import run_kernels
 from ._validation import check_number, describe
 
 Value = TypeVar("Value")
@@ -20,7 +20,6 @@ Value = TypeVar("Value")
 LANDMARKS, FACES, FEATURES = range(3)
 MISSING: Any = object()
 _ENTRY_BYTES = 1000  # The key and the Python objects around the arrays.
-_IMAGES_WORTH_THREADS = 16
 
 
 class CacheInfo(NamedTuple):
@@ -110,11 +109,7 @@ def map_cached(
                 FEATURES, key, result._keyed(key) if hasattr(result, "_key") else result
             )
 
-    map_threads(
-        compute,
-        missing,
-        kernel_threads() if len(missing) >= _IMAGES_WORTH_THREADS else 1,
-    )
+    run_kernels(compute, missing)
     return results
 
 

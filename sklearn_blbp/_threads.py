@@ -5,6 +5,7 @@ Threads are started per call and never kept, so a forked child inherits none.
 
 import os
 import threading
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
@@ -20,6 +21,9 @@ from tqdm import tqdm
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+# On shorter calls, threads lose more in passing the GIL than they gain.
+_SECONDS_WORTH_THREADS = 1e-4
 
 _this_thread = threading.local()
 _native_pools = cache(ThreadpoolController)
@@ -104,3 +108,15 @@ def map_threads(
         for other in others:
             other.result()
     return results
+
+
+def run_kernels(function: Callable[[Item], None], items: Sequence[Item]) -> None:
+    """Call ``function`` on each item: on threads, if the first two prove slow."""
+    times = []
+    for item in items[:2]:
+        start = time.perf_counter()
+        function(item)
+        times.append(time.perf_counter() - start)
+    if rest := items[2:]:
+        is_slow = min(times) > _SECONDS_WORTH_THREADS
+        map_threads(function, rest, kernel_threads() if is_slow else 1)
