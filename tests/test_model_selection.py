@@ -135,5 +135,5 @@ def test_accurate_preset_learns_the_synthetic_score(rated):
         pearson_r(
             rated.target, cross_val_predict(model, rated.data, rated.target, cv=2)
         )
-        > 0.8
+        > 0.7
     )

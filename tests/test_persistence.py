@@ -84,7 +84,8 @@ def test_files_of_format_1_still_predict_the_same(preset):
     path = FOLDER / f"format1_{preset}.blbp"
     expected = json.loads(path.with_suffix(".json").read_text())
     assert np.ptp(expected) > 0.5
-    assert_allclose(load_model(path).predict(new_faces()), expected, atol=0.005)
+    # Releases of OpenCV round a few pixels differently.
+    assert_allclose(load_model(path).predict(new_faces()), expected, atol=0.02)
 
 
 def test_a_file_survives_moving_private_modules(saved, tmp_path):
