@@ -1,7 +1,7 @@
 """The landmark model inside MediaPipe's wheel, up to release 0.10.21.
 
 This joins the parts that ``solutions.face_mesh`` uses, and gives the same landmarks.
-That wrapper hides the detector's score, and spends a third of its time on threads,
+That wrapper hides the detector's score, and spends some of its time on threads,
 conversions and video tracking.
 """
 
