@@ -56,9 +56,8 @@ def _start(model: str) -> Any:
             raise ImportError(
                 f"MediaPipe cannot start ({error}). {SYSTEM_LIBRARIES}"
             ) from error
-        graph(
-            np.zeros((8, 8, 3), np.uint8)
-        )  # Its models log as they load, on first use.
+        # Its models log as they load, on first use.
+        graph(np.zeros((8, 8, 3), np.uint8))
     return graph
 
 

@@ -10,9 +10,8 @@ import numpy as np
 from ._opencv import cv2
 from ._photo import Photo
 
-_LEAST_OVERSAMPLING = (
-    1.5  # Of a reduced JPEG, so that our own filter sets the sharpness.
-)
+# Of a reduced JPEG, so that our own filter sets the sharpness.
+_LEAST_OVERSAMPLING = 1.5
 
 
 def view_to_photo(
