@@ -1,4 +1,5 @@
 import json
+import os
 import pickle
 import shutil
 from importlib.metadata import version
@@ -9,7 +10,16 @@ import joblib
 import numpy as np
 import pytest
 import skops.io
-from fixtures.make_models import FOLDER, PRESETS, drawn_faces, new_faces, small_model
+from fixtures.make_models import (
+    FOLDER,
+    LANDMARKERS,
+    PRESETS,
+    drawn_faces,
+    eyes_and_chin,
+    new_faces,
+    new_portraits,
+    small_model,
+)
 from helpers import run_python
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import BaseEstimator
@@ -30,6 +40,8 @@ from sklearn_blbp import (
     pearson_scorer,
     save_model,
 )
+from sklearn_blbp._face_landmarker import MODEL_VARIABLE
+from sklearn_blbp._mediapipe import installed_models
 from sklearn_blbp._trusted_types import OWN_NAMES
 
 PHOTOS, SCORES = drawn_faces(range(20))
@@ -86,6 +98,22 @@ def test_files_of_format_1_still_predict_the_same(preset):
     assert np.ptp(expected) > 0.5
     # Releases of OpenCV round a few pixels differently.
     assert_allclose(load_model(path).predict(new_faces()), expected, atol=0.02)
+
+
+@pytest.mark.filterwarnings("ignore:.*was saved with scikit-learn")
+@pytest.mark.parametrize("landmarker", LANDMARKERS)
+@pytest.mark.parametrize("preset", PRESETS)
+def test_files_of_format_1_still_find_the_same_faces(preset, landmarker):
+    if landmarker not in installed_models():
+        pytest.skip(f"This MediaPipe has no {landmarker}")
+    if landmarker == "face_landmarker" and MODEL_VARIABLE not in os.environ:
+        pytest.skip(f"{MODEL_VARIABLE} is not set")
+    path = FOLDER / f"format1_{preset}_{landmarker}.blbp"
+    expected = json.loads(path.with_suffix(".json").read_text())
+    model, photos = load_model(path), new_portraits()
+    assert_allclose(eyes_and_chin(model, photos), expected["landmarks"], atol=0.05)
+    assert np.ptp(expected["predictions"]) > 0.3
+    assert_allclose(model.predict(photos), expected["predictions"], atol=0.02)
 
 
 def test_a_file_survives_moving_private_modules(saved, tmp_path):
