@@ -19,14 +19,14 @@ from sklearn.svm import SVR
 from sklearn.utils import Bunch, check_array
 from tqdm import tqdm
 
-from ._face_mask import FaceMaskTransformer
-from ._gabor import GaborTransformer
-from ._histogram import BlockHistogramTransformer
-from ._lbp import LBPRotTransformer
-from ._nearest import BlockNearestScoreRegressor
-from ._pearson import pearson_scorer
-from ._presets import make_blbp_pipeline, make_block_count_search
-from ._validation import as_samples, check_integer
+from ._core.validation import as_samples, check_integer
+from ._features.gabor import GaborTransformer
+from ._features.histogram import BlockHistogramTransformer
+from ._features.lbp import LBPRotTransformer
+from ._mask.face_mask import FaceMaskTransformer
+from ._metrics.pearson import pearson_scorer
+from ._model.presets import make_blbp_pipeline, make_block_count_search
+from ._score.nearest import BlockNearestScoreRegressor
 
 __all__ = ["paper_methods", "reproduce_paper"]
 

@@ -7,7 +7,7 @@ from PIL import Image
 from skimage.data import astronaut
 
 import sklearn_blbp
-from sklearn_blbp import _face_landmarker, _landmarking, _mediapipe
+from sklearn_blbp._landmarks import face_landmarker, models, sources
 from sklearn_blbp.datasets import make_rated_faces
 
 os.environ["MPLBACKEND"] = "agg"
@@ -29,11 +29,11 @@ def data_dir():
 @pytest.fixture(scope="session")
 def landmark_model():
     """Skip when this Python needs the downloaded model and cannot get it."""
-    if "face_mesh" not in _mediapipe.installed_models():
+    if "face_mesh" not in models.installed_models():
         try:
-            _face_landmarker.read_task_model()
+            face_landmarker.read_task_model()
         except RuntimeError as error:
-            if _face_landmarker.MODEL_VARIABLE in os.environ:
+            if face_landmarker.MODEL_VARIABLE in os.environ:
                 raise
             pytest.skip(str(error))
 
@@ -66,12 +66,12 @@ def rated_paths(rated, tmp_path_factory):
 def searches(monkeypatch):
     """Start from an empty cache, and list the digest of each photo landmarked."""
     digests = []
-    find_face = _landmarking.find_face
+    find_face = sources.find_face
 
     def listed(photo, detect):
         digests.append(photo.digest)
         return find_face(photo, detect)
 
-    monkeypatch.setattr(_landmarking, "find_face", listed)
+    monkeypatch.setattr(sources, "find_face", listed)
     sklearn_blbp.clear_cache()
     return digests

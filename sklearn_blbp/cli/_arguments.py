@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from .. import __version__
+from ._reading_options import add_reading_options
 
 
 def build_parser() -> ArgumentParser:
@@ -80,24 +81,7 @@ def _add_study(command: ArgumentParser) -> None:
     command.add_argument(
         "ratings", metavar="RATINGS", type=_path, help="a CSV, TSV, XLSX or text file"
     )
-    reading = command.add_argument_group("reading the ratings")
-    reading.add_argument(
-        "--image-column", metavar="COLUMN", help="the column that names the photos"
-    )
-    reading.add_argument(
-        "--score-column",
-        metavar="COLUMN",
-        action="append",
-        help="the column of ratings; for a column per rater, repeat it or give a "
-        "pattern such as 'judge_*'",
-    )
-    reading.add_argument("--sheet", help="the sheet of a workbook")
-    reading.add_argument(
-        "--on-missing",
-        choices=("raise", "drop"),
-        default="raise",
-        help="stop at rated names that have no photo (the default), or drop them",
-    )
+    add_reading_options(command)
 
 
 def _add_preset(command: ArgumentParser) -> None:

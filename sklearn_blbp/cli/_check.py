@@ -3,10 +3,12 @@
 import math
 from argparse import Namespace
 
-from .._check import check_faces
+from .._core.messages import count
+from .._core.tables import write_table
+from .._study.check import check_faces
 from ..plots import ContactSheetDisplay
-from ._console import count, say, shows_progress
-from ._output import prepare_folder, write_plot, write_table
+from ._console import say, shows_progress
+from ._output import prepare_folder, write_plot
 from ._photos import photos_in
 
 _TABLE = "photos.csv"

@@ -32,8 +32,3 @@ def show_warning(message: Warning | str, *_source: Any, **_more: Any) -> None:
 def shows_progress() -> bool:
     """Tell whether to draw progress bars, which would only litter a log file."""
     return sys.stderr.isatty()
-
-
-def count(number: int, noun: str) -> str:
-    """Write ``1 photo`` or ``1,200 photos``."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

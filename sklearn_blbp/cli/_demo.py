@@ -4,8 +4,8 @@ from argparse import Namespace
 
 from sklearn.model_selection import KFold, cross_val_score
 
-from .._pearson import pearson_scorer
-from .._presets import make_blbp_pipeline, make_block_count_search
+from .._metrics.pearson import pearson_scorer
+from .._model.presets import make_blbp_pipeline, make_block_count_search
 from ..datasets import make_rated_faces
 from ._block_counts import print_block_counts
 from ._console import say

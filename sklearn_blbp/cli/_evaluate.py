@@ -11,14 +11,16 @@ from sklearn.model_selection import cross_val_predict
 from sklearn.utils import Bunch
 from tqdm import tqdm
 
-from .._evaluation import evaluate_predictions
-from .._presets import make_blbp_pipeline, make_block_count_search
-from ..datasets._messages import some_of
+from .._core.messages import some_of
+from .._core.tables import write_table
+from .._metrics.evaluation import evaluate_predictions
+from .._model.presets import make_blbp_pipeline, make_block_count_search
 from ..plots import BlockCountDisplay, RatingDisplay
 from ._block_counts import print_block_counts
 from ._console import say, shows_progress
-from ._output import prepare_folder, write_plot, write_table
-from ._study import input_files, make_folds, read_ratings, usable_faces
+from ._output import prepare_folder, write_plot
+from ._reading import read_ratings
+from ._study import input_files, make_folds, usable_faces
 
 _OUTPUTS = ("figures.csv", "predictions.csv", "predictions.png", "block_counts.png")
 

@@ -2,11 +2,13 @@
 
 from argparse import Namespace
 
-from .._persistence import save_model
-from .._presets import make_blbp_pipeline
-from ._console import count, say
+from .._core.messages import count
+from .._model.presets import make_blbp_pipeline
+from .._saving.persistence import save_model
+from ._console import say
 from ._output import check_outputs
-from ._study import input_files, read_ratings, usable_faces
+from ._reading import read_ratings
+from ._study import input_files, usable_faces
 
 
 def run(options: Namespace) -> None:

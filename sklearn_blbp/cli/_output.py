@@ -1,18 +1,13 @@
 """Files that the commands write: checked before the work, and written whole."""
 
-import csv
-import io
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
 
 import matplotlib
-import pandas as pd
 
-from .._files import atomic_write
-
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+from .._core.files import atomic_write
 
 matplotlib.use("agg")  # Plots only go to files, so no screen is needed.
 
@@ -44,30 +39,6 @@ def _identity(path: Path) -> tuple[int, int]:
     """Tell files apart, whichever link or letter case names them."""
     status = path.stat()
     return status.st_dev, status.st_ino
-
-
-def csv_line(cells: Iterable[Any]) -> str:
-    """Write one row, in which a spreadsheet will take no text for a formula."""
-    line = io.StringIO()
-    csv.writer(line).writerow(map(_cell, cells))
-    # The writer quotes only the line breaks that its own line ending holds.
-    return line.getvalue().removesuffix("\r\n")
-
-
-def _cell(value: Any) -> str:
-    if isinstance(value, str | Path) and str(value).startswith(_FORMULA_STARTS):
-        return f"./{value}" if isinstance(value, Path) else f"'{value}"
-    if pd.isna(value):
-        return ""
-    return f"{value:.6g}" if isinstance(value, float) else str(value)
-
-
-def write_table(table: pd.DataFrame, path: Path) -> None:
-    """Write a table's columns as CSV."""
-    rows = [table.columns, *table.itertuples(index=False)]
-    text = "".join(f"{csv_line(row)}\n" for row in rows)
-    with atomic_write(path) as file:
-        file.write(text.encode(errors="backslashreplace"))
 
 
 def write_plot(display: Any, path: Path) -> None:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from .._folders import PHOTO_EXTENSIONS, find_photos
+from .._photo.folders import PHOTO_EXTENSIONS, find_photos
 
 
 def photos_in(folder: Path) -> list[Path]:

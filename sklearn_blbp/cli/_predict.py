@@ -11,14 +11,16 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import gen_batches
 from tqdm import tqdm
 
-from .._cache import clear_cache
-from .._face_mask import FaceMaskTransformer
-from .._inspection import Finding, inspect_photos
-from .._kernel_ridge import KernelRidgeCV
-from .._persistence import load_model
+from .._core.cache import clear_cache
+from .._core.messages import count
+from .._core.tables import csv_line
+from .._mask.face_mask import FaceMaskTransformer
+from .._saving.persistence import load_model
+from .._score.kernel_ridge import KernelRidgeCV
+from .._study.inspection import Finding, inspect_photos
 from ..plots import ContributionDisplay
-from ._console import count, say, shows_progress
-from ._output import csv_line, prepare_folder, write_plot
+from ._console import say, shows_progress
+from ._output import prepare_folder, write_plot
 from ._photos import photos_named_by
 
 _BATCH = 128

@@ -2,12 +2,14 @@
 
 from argparse import Namespace
 
+from .._core.tables import write_table
 from ..baselines import reproduce_paper
 from ..plots import BlockCountDisplay
 from ._block_counts import print_block_counts
 from ._console import say, shows_progress
-from ._output import prepare_folder, write_plot, write_table
-from ._study import input_files, make_folds, read_ratings, usable_faces
+from ._output import prepare_folder, write_plot
+from ._reading import read_ratings
+from ._study import input_files, make_folds, usable_faces
 
 _TABLE, _FIGURE = "table1.csv", "figure8.png"
 

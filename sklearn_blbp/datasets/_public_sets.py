@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import Bunch
 
-from ._messages import some_of
-from ._names import PhotoIndex
+from .._core.messages import some_of
 from ._rated_faces import load_rated_faces, with_frame_keys
+from ._ratings.names import PhotoIndex
 
 _SCUT = "SCUT-FBP5500"
 _SCUT_FOLDS = "train_test_files/5_folders_cross_validations_files"

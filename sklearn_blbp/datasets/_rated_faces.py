@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import Bunch
 
-from ._layout import Ratings, find_ratings
-from ._messages import some_of
-from ._names import PhotoIndex
-from ._per_photo import gather_attributes, gather_scores
-from ._table import read_table
+from .._core.messages import some_of
+from ._ratings.layout import Ratings, find_ratings
+from ._ratings.names import PhotoIndex
+from ._ratings.per_photo import gather_attributes, gather_scores
+from ._ratings.table import read_table
 
 
 def load_rated_faces(

@@ -7,10 +7,10 @@ from matplotlib.cbook import get_sample_data
 from skimage.data import astronaut
 from sklearn.utils import Bunch, check_random_state
 
-from .._opencv import cv2
-from .._photo import Photo
-from .._resampling import view_to_photo, warp
-from .._validation import check_integer
+from .._core.opencv import cv2
+from .._core.validation import check_integer
+from .._photo.photo import Photo
+from .._photo.resampling import view_to_photo, warp
 
 _SIDE = 256
 _FACE_HEIGHT = 150

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from .._validation import check_choice, check_grid
+from .._core.validation import check_choice, check_grid
 from ._drawing import N_COLOURS, add_legend, one_axes, plain
 
 

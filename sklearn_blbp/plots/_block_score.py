@@ -8,10 +8,10 @@ from PIL import Image
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from .._histogram_kernel import block_of_pixel
-from .._nearest import BlockNearestScoreRegressor
-from .._records import Face
-from .._validation import as_samples, check_grid, check_integer
+from .._core.records import Face
+from .._core.validation import as_samples, check_grid, check_integer
+from .._features.histogram_kernel import block_of_pixel
+from .._score.nearest import BlockNearestScoreRegressor
 from ._drawing import block_edges, draw_grid, masked, row_of_axes, show_image, show_map
 from ._models import as_pipeline, cut_region, find_face
 

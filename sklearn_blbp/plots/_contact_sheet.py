@@ -8,10 +8,10 @@ from typing import Any, Self
 import numpy as np
 from PIL import Image, ImageOps
 
-from .._face_mask import FaceMaskTransformer, NoFaceError
-from .._landmarking import split_sample
-from .._photo import Photo, UnreadablePhotoError
-from .._validation import as_samples, check_integer, is_path
+from .._core.validation import as_samples, check_integer, is_path
+from .._landmarks.sources import split_sample
+from .._mask.face_mask import FaceMaskTransformer, NoFaceError
+from .._photo.photo import Photo, UnreadablePhotoError
 from ._drawing import masked, one_axes, plain
 from ._models import as_pipeline, find_face
 

@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._explanation import Explanation, explain_rating
+from .._model.explanation import Explanation, explain_rating
 from ._drawing import row_of_axes, show_image, show_map
 
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from .._histogram_kernel import block_of_pixel
-from .._records import Face
+from .._core.records import Face
+from .._features.histogram_kernel import block_of_pixel
 
 DIVERGING = "RdBu"  # Red lowers a rating, and blue raises it.
 N_COLOURS = 10  # The length of matplotlib's default cycle.

@@ -6,11 +6,11 @@ from typing import Any
 
 from sklearn.pipeline import Pipeline
 
-from .._face_mask import FaceMaskTransformer, NoFaceError
-from .._landmarking import split_sample
-from .._records import Face
-from .._region import FaceRegionTransformer
-from .._validation import describe
+from .._core.records import Face
+from .._core.validation import describe
+from .._landmarks.sources import split_sample
+from .._mask.face_mask import FaceMaskTransformer, NoFaceError
+from .._mask.region import FaceRegionTransformer
 
 
 def as_pipeline(model: Any) -> Pipeline:

@@ -4,8 +4,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._correlation import correlate
-from .._evaluation import check_predictions, rows_by_group
+from .._metrics.correlation import correlate
+from .._metrics.evaluation import check_predictions, rows_by_group
 from ._drawing import N_COLOURS, add_legend, one_axes, plain
 
 

@@ -6,13 +6,13 @@ from typing import Any, Self
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from .._histogram import BlockHistogramTransformer
-from .._landmarking import split_sample
-from .._lbp import LBPRotTransformer
-from .._photo import Photo
-from .._records import CodeMap, Face
-from .._resampling import move
-from .._validation import check_grid
+from .._core.records import CodeMap, Face
+from .._core.validation import check_grid
+from .._features.histogram import BlockHistogramTransformer
+from .._features.lbp import LBPRotTransformer
+from .._landmarks.sources import split_sample
+from .._photo.photo import Photo
+from .._photo.resampling import move
 from ._drawing import draw_grid, masked, row_of_axes, show_image
 from ._models import as_pipeline, cut_region, find_face, steps_of
 

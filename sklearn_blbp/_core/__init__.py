@@ -1,0 +1,1 @@
+"""What every stage shares: records, checks, the cache and threads."""

@@ -1,0 +1,104 @@
+"""What the steps that take images have in common."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
+
+from .records import BlockArray
+from .validation import as_samples
+
+
+class TakesImages(BaseEstimator):
+    """An estimator whose X is a sequence of images, not a table of numbers."""
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.one_d_array = True
+        tags.input_tags.two_d_array = False
+        if tags.transformer_tags:
+            tags.transformer_tags.preserves_dtype = []
+        return tags
+
+
+class ImageTransformer(TransformerMixin, TakesImages, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+    """A step that returns one record for each image."""
+
+    _record_name: str
+
+    def set_output(self, *, transform: Any = None) -> Self:
+        """Accept a pipeline's choice of container, which does not apply to records."""
+        return self
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Name the one column of records."""
+        return np.array([self._record_name], object)
+
+
+class StatelessImageTransformer(ImageTransformer):
+    """A step of records that learns nothing, and so works unfitted."""
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Check the parameters. There is nothing to learn.
+
+        Parameters
+        ----------
+        X : sequence of shape (n_samples,)
+            As for ``transform``.
+        y : ignored
+
+        Returns
+        -------
+        self : object
+        """
+        self._check_parameters()
+        as_samples(X)
+        return self
+
+    def _check_parameters(self) -> Any:
+        raise NotImplementedError
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        return tags
+
+
+class BlockTransformer(TransformerMixin, TakesImages):
+    """A step that returns ``n_bins_`` numbers for each block of a ``grid_``."""
+
+    flatten: bool
+    grid_: tuple[int, int]
+    n_bins_: int
+
+    def set_output(self, *, transform: Any = None) -> Self:
+        """Choose the container of the flat output. Blocks are always an array."""
+        return super().set_output(transform=transform) if self.flatten else self
+
+    @available_if(lambda self: self.flatten)
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Name the flat output's columns, like ``row0_column3_bin35``."""
+        check_is_fitted(self)
+        cells = np.ndindex(*self.grid_, self.n_bins_)
+        return np.array([f"row{r}_column{c}_bin{b}" for r, c, b in cells], object)
+
+    def _stack(self, faces: list[np.ndarray | None]) -> np.ndarray:
+        """Join each face's (blocks, bins), with NaN for a photo that has no face."""
+        no_face = np.full(
+            (self.grid_[0] * self.grid_[1], self.n_bins_), np.nan, np.float32
+        )
+        blocks = [no_face if face is None else face for face in faces]
+        for _, n_bins in {block.shape for block in blocks} - {no_face.shape}:
+            raise ValueError(
+                f"X has {n_bins} bins per block, but this step was fitted with "
+                f"{self.n_bins_}. Fit it again after changing an earlier step."
+            )
+        stacked = np.array(blocks)
+        return (
+            stacked.reshape(len(faces), -1)
+            if self.flatten
+            else BlockArray.of(stacked, self.grid_)
+        )

@@ -1,0 +1,1 @@
+"""From faces to blocks of numbers."""

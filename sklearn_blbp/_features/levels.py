@@ -1,0 +1,63 @@
+"""From any image to the integer levels that LBP compares."""
+
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from .._core.opencv import cv2
+from .._core.records import Face
+from .._core.validation import is_path
+from .._photo.decoding import check_image
+from .._photo.photo import Photo
+
+_FINE_BITS = 30
+
+
+def image_pixels(image: Any) -> np.ndarray:
+    """Return a face's, a file's or an image's pixels as (height, width, 1 or 3)."""
+    if isinstance(image, Face):
+        return check_image(image.pixels)
+    if is_path(image) or isinstance(image, Image.Image):
+        return Photo(image).pixels()
+    return check_image(np.asarray(image))[..., :3]
+
+
+def channel_levels(pixels: np.ndarray, colour: bool) -> list[np.ndarray]:
+    """Return the brightness and, for ``colour``, Cr and Cb, as uint8 or int32."""
+    if pixels.dtype != np.uint8:
+        pixels = _as_eight_bits_if_exact(pixels)
+    if pixels.shape[2] == 1:
+        channels = [pixels[..., 0]] + [np.zeros_like(pixels[..., 0])] * (2 * colour)
+    else:
+        rgb = pixels if pixels.dtype == np.uint8 else pixels.astype(np.float32)
+        channels = [cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)]
+        channels += (
+            cv2.split(cv2.cvtColor(rgb, cv2.COLOR_RGB2YCrCb))[1:] if colour else ()
+        )
+    return [
+        channel if channel.dtype == np.uint8 else _quantise(channel)
+        for channel in channels
+    ]
+
+
+def _as_eight_bits_if_exact(pixels: np.ndarray) -> np.ndarray:
+    """Recover an 8-bit image that was scaled to 0..1 or 16 bits, cast, or offset."""
+    values = pixels.astype(np.float64) - float(pixels.min())
+    rounding = 4 * float(np.finfo(pixels.dtype).eps) if pixels.dtype.kind == "f" else 0
+    for step in (1, 1 / 255, 257):
+        levels = np.rint(values / step)
+        tolerance = min(rounding * float(np.abs(pixels).max()), step / 10)
+        if (
+            0 < levels.max() <= 255
+            and np.abs(levels * step - values).max() <= tolerance
+        ):
+            return levels.astype(np.uint8)
+    return values
+
+
+def _quantise(channel: np.ndarray) -> np.ndarray:
+    # Scaling by a power of two keeps whole numbers, and so their ties, exact.
+    return np.rint(
+        np.ldexp(channel, _FINE_BITS - np.frexp(np.abs(channel).max())[1])
+    ).astype(np.int32)

@@ -1,0 +1,98 @@
+"""From faces to the shape of their landmarks."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from .._core.base import TakesImages
+from .._core.records import Face
+from .._core.validation import as_records, first_record
+
+
+class FaceShapeTransformer(TransformerMixin, TakesImages):
+    """Describe each face by its landmarks, free of position, size and tilt.
+
+    This is a Procrustes alignment: the landmarks are centred, scaled to unit length,
+    and turned to lie closest to the mean shape of the training faces.
+
+    Attributes
+    ----------
+    mean_shape_ : array of shape (n_landmarks, 2)
+        The mean of the training faces' centred, unit-length landmarks.
+
+    Examples
+    --------
+    >>> from skimage.data import astronaut
+    >>> from sklearn_blbp import FaceMaskTransformer
+    >>> faces = FaceMaskTransformer().fit_transform([astronaut()])
+    >>> FaceShapeTransformer().fit_transform(faces).shape
+    (1, 936)
+    """
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Find the mean shape.
+
+        Parameters
+        ----------
+        X : sequence of Face, of shape (n_samples,)
+            The output of :class:`FaceMaskTransformer`.
+        y : ignored
+
+        Returns
+        -------
+        self : FaceShapeTransformer
+        """
+        faces = as_records(X, Face, "FaceMaskTransformer")
+        shapes = _unit_shapes(
+            list(filter(None, faces)), len(first_record(faces).landmarks)
+        )
+        self.mean_shape_ = shapes.mean(axis=0).view(float).reshape(-1, 2)
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Return the aligned x and y of each landmark.
+
+        Parameters
+        ----------
+        X : sequence of Face, of shape (n_samples,)
+            The output of :class:`FaceMaskTransformer`.
+
+        Returns
+        -------
+        shapes : float32 array of shape (n_samples, 2 * n_landmarks)
+            A row is NaN for a photo with no face.
+        """
+        check_is_fitted(self)
+        faces = as_records(X, Face, "FaceMaskTransformer")
+        shapes = _unit_shapes(faces, len(self.mean_shape_))
+        turns = np.angle(
+            (shapes.conj() * (self.mean_shape_ @ (1, 1j))).sum(axis=1, keepdims=True)
+        )
+        return (shapes * np.exp(1j * turns)).view(float).astype(np.float32)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Name the columns ``x0``, ``y0``, ``x1`` and so on."""
+        check_is_fitted(self)
+        return np.array(
+            [f"{axis}{i}" for i in range(len(self.mean_shape_)) for axis in "xy"],
+            object,
+        )
+
+
+def _unit_shapes(faces: list[Face | None], n_landmarks: int) -> np.ndarray:
+    """Write landmarks as complex numbers, in which a turn is a product."""
+    shapes = np.full((len(faces), n_landmarks), complex(np.nan, np.nan))
+    for shape, face in zip(shapes, faces, strict=True):
+        if face is None:
+            continue
+        if len(face.landmarks) != n_landmarks:
+            raise ValueError(
+                f"Shapes need one layout, but got faces with {n_landmarks} "
+                f"and with {len(face.landmarks)} landmarks."
+            )
+        shape.real, shape.imag = face.landmarks.T
+        shape -= shape.mean()
+        shape /= np.linalg.norm(shape)
+    return shapes

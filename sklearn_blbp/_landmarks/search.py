@@ -1,0 +1,167 @@
+"""Find the largest face in a photo, whichever way up and however small it is.
+
+An ordinary photo takes one look. MediaPipe also "finds" an upside-down face, with
+wrong landmarks, but less confidently. So a doubtful photo is turned, and then scanned
+in ever smaller windows. Each face glimpsed on the way must pass a close-up.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, product
+from typing import NamedTuple
+
+import numpy as np
+
+from .._photo.photo import Photo
+from .._photo.resampling import move, sample, view_to_photo
+from .layouts import Box, face_box
+from .models import Detection
+
+Detector = Callable[[np.ndarray], list[Detection]]
+
+# 99% of upright portraits score above this, and none turned the wrong way did.
+_SURE = 0.87
+# What a face needs in its close-up when only a retry has seen it.
+_LIKELY = 0.8
+_MOST_TILT = math.radians(35)
+_QUARTER_TURNS = tuple(turn * math.pi / 2 for turn in range(4))
+_WHOLE_VIEW, _WINDOW_VIEW = 512, 320  # Pixels on the long side.
+_CLOSE_UP = 2.0  # The side of a close-up, in face heights.
+_SHARP_FACE = 100  # A face lower than this in its view gains from a close-up.
+# The photo's long side over a window's: one that pads a tight crop, then closer ones.
+_PADDED, _ZOOMS = 0.6, (2, 4, 8)
+_PLAINLY_SEEN = 1 / 7  # A face's height over its window's.
+_SMALLEST_WINDOW = 160
+
+
+class Sighting(NamedTuple):
+    """The largest face of a photo: its x, y and perhaps depth, in pixels."""
+
+    points: np.ndarray
+    n_faces: int = 1
+
+    @property
+    def nbytes(self) -> int:
+        """The memory that it takes in the cache."""
+        return self.points.nbytes
+
+
+class _Glimpse(NamedTuple):
+    points: np.ndarray
+    box: Box
+    confidence: float
+    tilt: float  # Within its view.
+    step: float  # Photo pixels per pixel of its view.
+
+    @property
+    def is_sure(self) -> bool:
+        return self.confidence >= _SURE and abs(self.tilt) <= _MOST_TILT
+
+    def is_within(self, other: "_Glimpse") -> bool:
+        return math.dist(self.box.centre, other.box.centre) < other.box.width / 2
+
+
+def find_face(photo: Photo, detect: Detector) -> Sighting | None:
+    """Locate the largest face, and count the faces seen with it."""
+    return _Search(photo, detect).run()
+
+
+class _Search:
+    def __init__(self, photo: Photo, detect: Detector) -> None:
+        self.photo, self.detect = photo, detect
+
+    def run(self) -> Sighting | None:
+        looks = []
+        for angle in _QUARTER_TURNS:
+            looks.append(faces := self.look_at_whole(angle))
+            if faces and faces[0].is_sure:
+                return _sighting(self.sharpen(faces[0]), faces)
+
+        faces = self.confirm(looks[0], least=0)
+        faces = faces or self.confirm([*chain(*looks[1:])], _LIKELY)
+        faces = faces or self.confirm([*self.scan(_PADDED)], _LIKELY)
+        for zoom in _ZOOMS:
+            last_window = 2 * max(self.photo.size) / zoom
+            # A face that was barely seen may have company that was missed.
+            if not faces or faces[0].box.height < _PLAINLY_SEEN * last_window:
+                faces = self.confirm([*self.scan(zoom)], _LIKELY, known=faces)
+        return _sighting(faces[0], faces) if faces else None
+
+    def look(
+        self, centre: np.ndarray, angle: float, step: float, size: tuple[int, int]
+    ) -> list[_Glimpse]:
+        """Detect the faces in one view, largest first."""
+        to_photo = view_to_photo(centre, angle, step, size)
+        glimpses = []
+        for found, confidence in self.detect(sample(self.photo, to_photo, size)):
+            points = np.column_stack([move(found[:, :2], to_photo), step * found[:, 2]])
+            box = face_box(points)
+            tilt = math.remainder(box.angle - angle, math.tau)
+            glimpses.append(_Glimpse(points, box, confidence, tilt, step))
+        return _largest_first(glimpses)
+
+    def look_at_whole(self, angle: float) -> list[_Glimpse]:
+        step = max(max(self.photo.size) / _WHOLE_VIEW, 1)
+        width, height = (max(round(side / step), 1) for side in self.photo.size)
+        size = (height, width) if round(math.sin(angle)) else (width, height)
+        return self.look((np.array(self.photo.size) - 1) / 2, angle, step, size)
+
+    def look_at_window(
+        self, centre: np.ndarray, angle: float, side: float
+    ) -> list[_Glimpse]:
+        return self.look(
+            centre, angle, side / _WINDOW_VIEW, (_WINDOW_VIEW, _WINDOW_VIEW)
+        )
+
+    def scan(self, zoom: float) -> Iterator[_Glimpse]:
+        """Look through overlapping windows. Two turns see a face at any of the four."""
+        side = max(self.photo.size) / zoom
+        if zoom > 1 and side < _SMALLEST_WINDOW:
+            return
+        xs, ys = (_window_centres(length, side) for length in self.photo.size)
+        for x, y, angle in product(xs, ys, _QUARTER_TURNS[::2]):
+            yield from self.look_at_window(np.array([x, y]), angle, side)
+
+    def close_up(self, face: _Glimpse, turn: float = 0) -> _Glimpse | None:
+        box = face.box
+        seen = self.look_at_window(box.centre, box.angle + turn, _CLOSE_UP * box.height)
+        return next((again for again in seen if again.is_within(face)), None)
+
+    def sharpen(self, face: _Glimpse) -> _Glimpse:
+        """Look again if the photo holds more of the face's detail than the view did."""
+        is_coarse = face.step > 1 and face.box.height / face.step < _SHARP_FACE
+        return (self.close_up(face) or face) if is_coarse else face
+
+    def confirm(
+        self, glimpses: list[_Glimpse], least: float, known: Sequence[_Glimpse] = ()
+    ) -> list[_Glimpse]:
+        """Add the faces that are seen again in close-up, each the right way up."""
+        faces = list(known)
+        for glimpse in sorted(glimpses, key=lambda glimpse: -glimpse.confidence):
+            if any(glimpse.is_within(face) for face in faces):
+                continue
+            turned = filter(
+                None, (self.close_up(glimpse, turn) for turn in _QUARTER_TURNS)
+            )
+            best = max(turned, key=lambda face: face.confidence, default=None)
+            face = best and self.close_up(best)
+            if face and face.confidence >= least:
+                faces.append(face)
+        return _largest_first(faces)
+
+
+def _window_centres(length: int, side: float) -> np.ndarray:
+    """Space windows so that a face a third of their side is whole in one."""
+    spare = max(length - side, 0)
+    return (length - 1 - spare) / 2 + np.linspace(
+        0, spare, math.ceil(1.5 * spare / side) + 1
+    )
+
+
+def _largest_first(faces: list[_Glimpse]) -> list[_Glimpse]:
+    return sorted(faces, key=lambda face: -face.box.width * face.box.height)
+
+
+def _sighting(largest: _Glimpse, faces: list[_Glimpse]) -> Sighting:
+    n_others = sum(not face.is_within(faces[0]) for face in faces)
+    return Sighting(largest.points.astype(np.float32), 1 + n_others)

@@ -1,0 +1,89 @@
+"""Where a photo's landmarks come from: the user, their function, or MediaPipe."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from xxhash import xxh3_128_digest
+
+from .._core.cache import CACHE, LANDMARKS
+from .._core.validation import is_path
+from .._photo.photo import Photo, UnreadablePhotoError
+from .files import check_landmarks
+from .models import detect
+from .search import Sighting, find_face
+
+
+def split_sample(sample: Any) -> tuple[Any, Any]:
+    """Return a sample's photo, and its own landmarks or None."""
+    if isinstance(sample, tuple | list) and len(sample) == 2 and _is_photo(sample[0]):
+        return sample[0], sample[1]
+    return sample, None
+
+
+def _is_photo(value: Any) -> bool:
+    return is_path(value) or hasattr(value, "__array_interface__")
+
+
+class ModelLandmarker(str):
+    """One of MediaPipe's models, by name."""
+
+    def __call__(self, photo: Photo) -> Sighting | None:
+        return find_face(photo, partial(detect, model=self))
+
+
+@dataclass(frozen=True, eq=False)
+class FunctionLandmarker:
+    """A user's function. It equals another only if the function is the same object."""
+
+    function: Callable[[np.ndarray], Any]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, FunctionLandmarker) and self.function is other.function
+
+    def __hash__(self) -> int:
+        return id(self.function)
+
+    def __call__(self, photo: Photo) -> Sighting | None:
+        found = self.function(photo.pixels().copy())
+        return None if found is None else GivenLandmarks(found)(photo)
+
+
+class GivenLandmarks:
+    """The landmarks that came with one photo."""
+
+    def __init__(self, landmarks: Any) -> None:
+        try:
+            self.points = check_landmarks(landmarks)
+        except (OSError, TypeError, ValueError) as error:
+            raise UnreadablePhotoError(str(error)) from error
+        self._digest = xxh3_128_digest(self.points.tobytes())
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, GivenLandmarks) and self._digest == other._digest
+
+    def __hash__(self) -> int:
+        return hash(self._digest)
+
+    def __repr__(self) -> str:
+        return self._digest.hex()
+
+    def __call__(self, photo: Photo) -> Sighting:
+        inside = ((self.points >= 0) & (self.points <= photo.size)).all(axis=1)
+        if inside.mean() < 0.5 or np.ptp(self.points) > 4 * max(photo.size):
+            width, height = photo.size
+            raise UnreadablePhotoError(
+                f"the landmarks lie outside its {width}×{height} pixels"
+            )
+        return Sighting(self.points)
+
+
+Landmarker = ModelLandmarker | FunctionLandmarker | GivenLandmarks
+
+
+def locate(photo: Photo, landmarker: Landmarker) -> Sighting | None:
+    """Find the photo's face, once for each photo and landmarker."""
+    key: Hashable = (photo.digest, landmarker)
+    return CACHE.get_or_make(LANDMARKS, key, lambda: landmarker(photo))

@@ -1,0 +1,1 @@
+"""From landmarks to an aligned, masked face and its regions."""

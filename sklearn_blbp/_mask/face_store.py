@@ -1,0 +1,69 @@
+"""Get each photo's face: from memory, else from disk, else by finding it."""
+
+from typing import Any, NamedTuple
+
+from .._core.cache import CACHE, FACES, MISSING
+from .._core.records import Face
+from .._core.threads import map_threads
+from .._landmarks.sources import FunctionLandmarker, GivenLandmarks, locate
+from .._photo.photo import Photo, UnreadablePhotoError, known_digest
+from .alignment import align_face
+from .disk_cache import load_or_make
+
+
+class Recipe(NamedTuple):
+    """All that a face depends on besides its photo, and where to keep it."""
+
+    landmarker: Any
+    size: int | None
+    margin: float
+    folder: str | None
+
+
+def get_faces(
+    samples: list[tuple[Any, Any]], recipe: Recipe, n_threads: int, verbose: bool
+) -> list[Face | str | None]:
+    """For each (photo, landmarks), give its face, None, or why it cannot be read."""
+    # Hits are taken here, where threads would only contend for the interpreter.
+    cached = CACHE.entries.get
+    faces = [
+        cached((known_digest(source), recipe), MISSING)
+        if landmarks is None
+        else MISSING
+        for source, landmarks in samples
+    ]
+
+    def fill(row: int) -> None:
+        try:
+            faces[row] = _get_face(*samples[row], recipe)
+        except UnreadablePhotoError as error:
+            faces[row] = str(error)
+
+    missing = [row for row, face in enumerate(faces) if face is MISSING]
+    map_threads(fill, missing, n_threads, "Finding faces" if verbose else None)
+    return faces
+
+
+def _get_face(source: Any, landmarks: Any, recipe: Recipe) -> Face | None:
+    if landmarks is not None:
+        recipe = recipe._replace(landmarker=GivenLandmarks(landmarks))
+    photo = Photo(source)
+    key = (photo.digest, recipe)
+
+    def align() -> Face | None:
+        sighting = locate(photo, recipe.landmarker)
+        return sighting and align_face(
+            photo, sighting.points, recipe.size, recipe.margin
+        )
+
+    def load_or_align() -> Face | None:
+        # No file could tell that a user's function has since been edited.
+        if recipe.folder is None or isinstance(recipe.landmarker, FunctionLandmarker):
+            face = align()
+        else:
+            face = load_or_make(
+                recipe.folder, (photo.digest, recipe._replace(folder=None)), align
+            )
+        return face and face._keyed(key)
+
+    return CACHE.get_or_make(FACES, key, load_or_align)

@@ -1,0 +1,1 @@
+"""How well predictions and raters agree with the ratings."""

@@ -1,0 +1,1 @@
+"""Whole pipelines: the presets, and what a fitted one can tell."""

@@ -1,0 +1,1 @@
+"""From a file, an array or a PIL image to upright RGB pixels."""

@@ -1,0 +1,215 @@
+"""Saving a model to a file, and loading it without running code from the file.
+
+The file is a skops archive with one more member, a header that gives the versions.
+"""
+
+import copy
+import io
+import json
+import os
+import warnings
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
+
+import numpy as np
+import pandas as pd
+import skops.io
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import InconsistentVersionWarning
+
+from .. import __version__
+from .._core.files import atomic_write
+from .trusted_types import OWN_NAMES, TRUSTED_TYPES
+
+FORMAT = 1
+_HEADER = "sklearn_blbp.json"
+_SCHEMA = "schema.json"
+_LIBRARIES = ("mediapipe", "numpy", "scikit-learn", "skops")
+
+
+def save_model(model: BaseEstimator, path: str | os.PathLike[str]) -> None:
+    """Write a model to a compressed file, whole or not at all.
+
+    The file holds no photo and no path: ``memory`` folders are left out of it. See
+    :ref:`saving` for what it does hold.
+
+    Parameters
+    ----------
+    model : estimator
+        An estimator, pipeline or search made of this package's and scikit-learn's
+        parts. It is not changed.
+    path : str or path-like
+        The file to write. An old one is replaced once the new one is complete.
+
+    Raises
+    ------
+    ValueError
+        If :func:`load_model` could not load the model again, for example because it
+        holds a function or a class of your own.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> from sklearn_blbp import make_blbp_pipeline
+    >>> with TemporaryDirectory() as folder:
+    ...     save_model(make_blbp_pipeline(), Path(folder, "model.blbp"))
+    ...     load_model(Path(folder, "model.blbp"))[-1]
+    BlockNearestScoreRegressor()
+    """
+    if not isinstance(model, BaseEstimator):
+        raise TypeError(f"model must be an estimator; got a {type(model).__name__}.")
+    try:
+        shareable = copy.deepcopy(model)
+        _make_portable(shareable)
+        archive = _pack(skops.io.dumps(shareable))
+        _unpack(archive)  # Better to fail now than when the model is needed.
+    except MemoryError:
+        raise
+    except Exception as error:  # Foreign objects fail to copy in every kind of way.
+        raise ValueError(
+            f"Cannot save the model to '{path}': {error}. Use only parts of "
+            "sklearn_blbp and scikit-learn or, of a search, save its best_estimator_."
+        ) from error
+    try:
+        with atomic_write(Path(path).expanduser()) as file:
+            file.write(archive)
+    except OSError as error:  # It would name the temporary file.
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from error
+
+
+def load_model(path: str | os.PathLike[str]) -> Any:
+    """Read a model that :func:`save_model` wrote.
+
+    No code from the file is run, and only a fixed list of types is built.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The model file.
+
+    Returns
+    -------
+    model : estimator
+
+    Raises
+    ------
+    FileNotFoundError
+        If there is no such file.
+    ValueError
+        If the file is damaged, is not a model, has a newer format, or holds a type
+        that is not trusted.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> from sklearn_blbp import BlockNearestScoreRegressor
+    >>> model = BlockNearestScoreRegressor().fit([[9, 1], [1, 9]], [2, 4])
+    >>> with TemporaryDirectory() as folder:
+    ...     save_model(model, Path(folder, "model.blbp"))
+    ...     load_model(Path(folder, "model.blbp")).predict([[2, 8]])
+    array([4.])
+    """
+    file = Path(path).expanduser()
+    saved_with = _read_versions(file)
+    try:
+        with warnings.catch_warnings(
+            action="ignore", category=InconsistentVersionWarning
+        ):  # There would be one for each part. One for the file follows.
+            model = _unpack(file.read_bytes())
+    except MemoryError:
+        raise
+    except Exception as error:  # Damage shows as every kind of error.
+        raise ValueError(
+            f"Cannot load '{file}': {error}. It is damaged, or needs the versions that "
+            f"saved it: {saved_with}."
+        ) from error
+    _make_portable(model)  # No file may choose a folder for faces to be written to.
+    if saved_with.get("scikit-learn") != version("scikit-learn"):
+        warnings.warn(
+            f"'{file}' was saved with scikit-learn {saved_with.get('scikit-learn')}, "
+            f"and this is {version('scikit-learn')}. Its scikit-learn parts may behave "
+            "differently.",
+            stacklevel=2,
+        )
+    return model
+
+
+def _make_portable(part: Any) -> None:
+    """Unset every ``memory``: in steps, grids and results, and drop pandas types."""
+    if isinstance(part, BaseEstimator):
+        _make_portable(vars(part))
+    elif isinstance(part, dict):
+        for name, value in part.items():
+            if str(name).rpartition("__")[2] in ("memory", "param_memory"):
+                part[name] = [None] * len(value) if _holds_objects(value) else None
+            else:
+                _make_portable(value)
+    elif _holds_objects(part):
+        for index, value in enumerate(part):
+            if isinstance(value, pd.Index):  # A FeatureUnion's feature names.
+                part[index] = value.to_numpy(object)
+            _make_portable(value)
+
+
+def _holds_objects(value: Any) -> bool:
+    if isinstance(value, np.ndarray):
+        return value.dtype == object and value.ndim > 0
+    return isinstance(value, list | tuple)
+
+
+def _pack(skops_archive: bytes) -> bytes:
+    """Compress an archive, add the header, and give our types their public names."""
+    versions = {"sklearn-blbp": __version__} | {n: version(n) for n in _LIBRARIES}
+    packed = io.BytesIO()
+    with (
+        ZipFile(io.BytesIO(skops_archive)) as source,
+        ZipFile(packed, "w", ZIP_DEFLATED) as target,
+    ):
+        target.writestr(_HEADER, json.dumps({"format": FORMAT, "versions": versions}))
+        for member in source.namelist():
+            content = source.read(member)
+            if member == _SCHEMA:
+                schema = json.loads(content, object_hook=_with_public_module)
+                content = json.dumps(schema).encode()
+            target.writestr(member, content)
+    return packed.getvalue()
+
+
+def _with_public_module(node: dict[str, Any]) -> dict[str, Any]:
+    is_ours = str(node.get("__module__")).startswith("sklearn_blbp.")
+    if is_ours and node["__class__"] in OWN_NAMES:
+        node["__module__"] = "sklearn_blbp"
+    return node
+
+
+def _unpack(archive: bytes) -> Any:
+    strangers = set(skops.io.get_untrusted_types(data=archive)) - set(TRUSTED_TYPES)
+    if strangers:
+        raise ValueError(
+            f"it holds {', '.join(sorted(strangers))}, which load_model does not trust"
+        )
+    return skops.io.loads(archive, trusted=TRUSTED_TYPES)
+
+
+def _read_versions(path: Path) -> dict[str, str]:
+    """Check that the file is ours to read, and return the versions that saved it."""
+    if not path.is_file():
+        fault = "is a folder" if path.is_dir() else "does not exist"
+        raise FileNotFoundError(f"'{path}' {fault}. Give the file of a saved model.")
+    with path.open("rb") as file:
+        try:
+            header = json.loads(ZipFile(file).read(_HEADER))
+            file_format, versions = int(header["format"]), dict(header["versions"])
+        except Exception as error:  # Damage shows as every kind of error.
+            raise ValueError(
+                f"'{path}' is not a model saved by sklearn_blbp, or it is damaged or "
+                "cut short."
+            ) from error
+    if file_format > FORMAT:
+        raise ValueError(
+            f"'{path}' has format {file_format}, but this version reads up to format "
+            f"{FORMAT}. Upgrade to sklearn-blbp {versions.get('sklearn-blbp')}."
+        )
+    return versions

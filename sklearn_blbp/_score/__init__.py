@@ -1,0 +1,1 @@
+"""From features to ratings: the two regressors."""

@@ -1,0 +1,1 @@
+"""From rated photos to folds, held-out predictions and a report."""

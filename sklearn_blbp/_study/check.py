@@ -1,0 +1,131 @@
+"""Report on a set of photos before a long run."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .duplicates import group_copies
+from .inspection import FAULTS, Finding, inspect_photos
+
+_N_EXAMPLES = 3
+
+
+class FaceReport:
+    """What :func:`check_faces` found. ``print`` gives a summary.
+
+    Attributes
+    ----------
+    usable : bool array of shape (n_photos,)
+        False for a photo that is unreadable or has no face. Filter X and y with it.
+    groups : int array of shape (n_photos,)
+        A number from 0 that copies of one photo share, for
+        :class:`~sklearn.model_selection.GroupKFold`.
+    status : array of str, of shape (n_photos,)
+        "ok", or the photo's faults joined by ", ": "unreadable", "no face",
+        "several faces", "too small" and "far from frontal".
+    messages : array of str, of shape (n_photos,)
+        The details, such as why a photo is unreadable. Empty where it is "ok".
+
+    Examples
+    --------
+    >>> check_faces(["missing.jpg"]).status.tolist()
+    ['unreadable']
+    """
+
+    def __init__(self, findings: Sequence[Finding], groups: np.ndarray) -> None:
+        self._findings = [finding._replace(thumbnail=None) for finding in findings]
+        self.usable = np.array([finding.usable for finding in findings], bool)
+        self.groups = groups
+        self.status = np.array([finding.status for finding in findings], object)
+        self.messages = np.array([finding.message for finding in findings], object)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a table with a row for each photo, in the order given.
+
+        Returns
+        -------
+        table : DataFrame
+            The columns are ``photo``, ``status``, ``message``, ``usable``,
+            ``n_faces``, ``face_height``, ``yaw``, ``pitch`` and ``group``. The height
+            is in the photo's pixels. Yaw is in degrees toward the viewer's right, and
+            pitch in degrees downward: both are rough, and NaN for landmarks that
+            came with the photo.
+        """
+        table = pd.DataFrame(self._findings).drop(columns="thumbnail")
+        table.insert(3, "usable", self.usable)
+        return table.assign(group=self.groups)
+
+    def __repr__(self) -> str:
+        names = np.array([finding.photo for finding in self._findings], object)
+        lines = [f"Usable photos: {self.usable.sum()} of {len(names)}"]
+        for fault in FAULTS:
+            if rows := [i for i, status in enumerate(self.status) if fault in status]:
+                shown = [f"{names[i]}: {self.messages[i]}" for i in rows[:_N_EXAMPLES]]
+                lines += _section(fault.capitalize(), len(rows), shown)
+        if shared := np.flatnonzero(np.bincount(self.groups) > 1).tolist():
+            shown = [_copies(names[self.groups == g]) for g in shared[:_N_EXAMPLES]]
+            lines += _section("Groups of duplicates", len(shared), shown)
+        return "\n".join(lines)
+
+
+def _section(title: str, count: int, examples: list[str]) -> list[str]:
+    rest = [f"and {count - len(examples)} more"] if count > len(examples) else []
+    return [f"{title}: {count}", *(f"  {line}" for line in examples + rest)]
+
+
+def _copies(names: np.ndarray) -> str:
+    rest = f" ({len(names)} in all)" if len(names) > _N_EXAMPLES else ""
+    return " = ".join(names[:_N_EXAMPLES]) + rest
+
+
+def check_faces(photos: Any, n_jobs: int | None = None, verbose: int = 0) -> FaceReport:
+    """Find the photos that are unusable or doubtful, and group the duplicates.
+
+    A photo that is "unreadable" or has "no face" is not usable. The other faults are
+    warnings, and such photos stay usable, because a pipeline can rate them:
+
+    - "several faces": the largest is used, which may not be the one that was rated.
+    - "too small": the face is under 64 pixels high, so its skin has little texture.
+    - "far from frontal": the head is turned by over 25 degrees to a side, or by over
+      30 up or down.
+
+    Copies of a photo share a group, even if resized, re-encoded, made grey, turned by
+    quarters or mirrored. Keep each group in one fold: a nearest-neighbour model rates
+    a leaked copy perfectly. Another crop of the photo, or another shot of the same
+    person, is not recognised.
+
+    The landmarks stay in this process's cache, so a later ``fit`` reuses them.
+
+    Parameters
+    ----------
+    photos : sequence of shape (n_photos,)
+        Paths, arrays, PIL images or ``(photo, landmarks)`` pairs, as for
+        :class:`FaceMaskTransformer`. Landmarks that cannot be used make their photo
+        "unreadable".
+    n_jobs : int or None, default=None
+        The number of threads that work on photos. -1 uses every core.
+    verbose : int, default=0
+        Above 0, a progress bar shows on standard error.
+
+    Returns
+    -------
+    report : FaceReport
+
+    Examples
+    --------
+    >>> from skimage.data import astronaut, coffee
+    >>> report = check_faces([astronaut(), coffee(), astronaut()[:, ::-1]])
+    >>> report.usable.tolist(), report.groups.tolist()
+    ([True, False, True], [0, 1, 0])
+    >>> print(report)
+    Usable photos: 2 of 3
+    No face: 1
+      the image in row 1: no face was found
+    Groups of duplicates: 1
+      the image in row 0 = the image in row 2
+    """
+    findings = inspect_photos(photos, n_jobs, verbose, thumbnails=True)
+    groups = group_copies([finding.thumbnail for finding in findings])
+    return FaceReport(findings, groups)

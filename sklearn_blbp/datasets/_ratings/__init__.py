@@ -1,0 +1,1 @@
+"""From a table of ratings, as people save it, to scores for named photos."""
