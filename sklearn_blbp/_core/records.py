@@ -18,6 +18,8 @@ def _frozen(array: np.ndarray) -> np.ndarray:
 class _Record:
     # Names the content in the cache. A copy or a hand-made record has no key.
     _key: Hashable = field(default=None, init=False)
+    # Where the user asked to keep this face on disk, and so its costly features too.
+    _folder: str | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
         for name, value in self._contents().items():
@@ -25,9 +27,10 @@ class _Record:
                 object.__setattr__(self, name, _frozen(value))
 
     def _contents(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_key"}
+        return {name: value for name, value in vars(self).items() if name[0] != "_"}
 
-    def _keyed(self, key: Hashable) -> Self:
+    def _keyed(self, key: Hashable, folder: str | None = None) -> Self:
+        object.__setattr__(self, "_folder", folder)
         object.__setattr__(self, "_key", key)
         return self
 

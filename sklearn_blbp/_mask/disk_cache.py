@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Callable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,6 @@ from xxhash import xxh3_128_digest, xxh3_128_hexdigest
 
 from .. import __version__
 from .._core.files import atomic_write
-from .._core.records import Face
 
 _CHECKSUM_BYTES = 16
 
@@ -28,33 +27,28 @@ def cache_folder(memory: Any) -> str | None:
     return str(Path(location).expanduser().absolute() / "sklearn_blbp")
 
 
-def load_or_make(
-    folder: str, key: tuple[Any, ...], make: Callable[[], Face | None]
-) -> Face | None:
-    """Read the entry for ``key``. If it is absent or damaged, make and write it."""
-    path = Path(folder, xxh3_128_hexdigest(repr((__version__, key)).encode()) + ".face")
+def read_entry(folder: str, key: Any) -> list[np.ndarray] | None:
+    """Read the arrays kept for ``key``. None if they are absent or damaged."""
+    path = _path(folder, key)
     entry = path.read_bytes() if path.exists() else b""
     checksum, body = entry[:_CHECKSUM_BYTES], entry[_CHECKSUM_BYTES:]
-    if checksum == xxh3_128_digest(body):
-        return _decode(body)
-
-    face = make()
-    body = _encode(face)
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with atomic_write(path) as file:
-        file.write(xxh3_128_digest(body) + body)
-    return face
-
-
-def _encode(face: Face | None) -> bytes:
-    stream = io.BytesIO()
-    for array in face._contents().values() if face else ():
-        np.save(stream, array)
-    return stream.getvalue()
-
-
-def _decode(body: bytes) -> Face | None:
+    if checksum != xxh3_128_digest(body):
+        return None
     stream, arrays = io.BytesIO(body), []
     while stream.tell() < len(body):
         arrays.append(np.load(stream))
-    return Face(*arrays) if arrays else None
+    return arrays
+
+
+def write_entry(folder: str, key: Any, arrays: Iterable[np.ndarray]) -> None:
+    """Keep arrays for ``key``, whose ``repr`` must be the same in every process."""
+    stream = io.BytesIO()
+    for array in arrays:
+        np.save(stream, array)
+    Path(folder).mkdir(mode=0o700, parents=True, exist_ok=True)
+    with atomic_write(_path(folder, key)) as file:
+        file.write(xxh3_128_digest(stream.getvalue()) + stream.getvalue())
+
+
+def _path(folder: str, key: Any) -> Path:
+    return Path(folder, xxh3_128_hexdigest(repr((__version__, key)).encode()) + ".face")

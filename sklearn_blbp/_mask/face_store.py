@@ -8,7 +8,7 @@ from .._core.threads import map_threads
 from .._landmarks.sources import FunctionLandmarker, GivenLandmarks, locate
 from .._photo.photo import Photo, UnreadablePhotoError, known_digest
 from .alignment import align_face
-from .disk_cache import load_or_make
+from .disk_cache import read_entry, write_entry
 
 
 class Recipe(NamedTuple):
@@ -59,11 +59,16 @@ def _get_face(source: Any, landmarks: Any, recipe: Recipe) -> Face | None:
     def load_or_align() -> Face | None:
         # No file could tell that a user's function has since been edited.
         if recipe.folder is None or isinstance(recipe.landmarker, FunctionLandmarker):
-            face = align()
-        else:
-            face = load_or_make(
-                recipe.folder, (photo.digest, recipe._replace(folder=None)), align
-            )
-        return face and face._keyed(key)
+            return align()
+        disk_key = photo.digest, recipe._replace(folder=None)
+        if (arrays := read_entry(recipe.folder, disk_key)) is not None:
+            return Face(*arrays) if arrays else None
+        face = align()
+        write_entry(recipe.folder, disk_key, face._contents().values() if face else ())
+        return face
 
-    return CACHE.get_or_make(FACES, key, load_or_align)
+    def make() -> Face | None:
+        face = load_or_align()
+        return face and face._keyed(key, recipe.folder)
+
+    return CACHE.get_or_make(FACES, key, make)

@@ -52,10 +52,16 @@ class FaceRegionTransformer(StatelessImageTransformer):
         """
         self._check_parameters()
         faces = as_records(X, Face, "FaceMaskTransformer")
-        return as_output([face and self._cut(face) for face in faces], X)
+        return as_output([face and self._keyed_cut(face) for face in faces], X)
 
     def _check_parameters(self) -> None:
         check_choice("region", self.region, ("face", "head", *_WINDOWS))
+
+    def _keyed_cut(self, face: Face) -> Face:
+        """Name the region in the cache, so that its features are kept too."""
+        return self._cut(face)._keyed(
+            face._key and (face._key, self.region), face._folder
+        )
 
     def _cut(self, face: Face) -> Face:
         if self.region == "head":

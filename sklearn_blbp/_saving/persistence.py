@@ -8,6 +8,7 @@ import io
 import json
 import os
 import warnings
+from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -21,9 +22,11 @@ from sklearn.exceptions import InconsistentVersionWarning
 
 from .. import __version__
 from .._core.files import atomic_write
+from .migrate_faces import migrate_faces
+from .migrate_features import migrate_features
 from .trusted_types import OWN_NAMES, TRUSTED_TYPES
 
-FORMAT = 1
+FORMAT = 2
 _HEADER = "sklearn_blbp.json"
 _SCHEMA = "schema.json"
 _LIBRARIES = ("mediapipe", "numpy", "scikit-learn", "skops")
@@ -112,12 +115,17 @@ def load_model(path: str | os.PathLike[str]) -> Any:
     array([4.])
     """
     file = Path(path).expanduser()
-    saved_with = _read_versions(file)
+    file_format, saved_with = _read_header(file)
     try:
         with warnings.catch_warnings(
             action="ignore", category=InconsistentVersionWarning
         ):  # There would be one for each part. One for the file follows.
             model = _unpack(file.read_bytes())
+        if file_format == 1:
+            for part in _parts(model):
+                if isinstance(part, BaseEstimator):
+                    migrate_faces(part)
+                    migrate_features(part)
     except MemoryError:
         raise
     except Exception as error:  # Damage shows as every kind of error.
@@ -136,21 +144,27 @@ def load_model(path: str | os.PathLike[str]) -> Any:
     return model
 
 
-def _make_portable(part: Any) -> None:
-    """Unset every ``memory``: in steps, grids and results, and drop pandas types."""
+def _parts(part: Any) -> Iterator[Any]:
+    """Yield a model and all that it holds: steps, grids, results and their values."""
+    yield part
     if isinstance(part, BaseEstimator):
-        _make_portable(vars(part))
-    elif isinstance(part, dict):
-        for name, value in part.items():
-            if str(name).rpartition("__")[2] in ("memory", "param_memory"):
-                part[name] = [None] * len(value) if _holds_objects(value) else None
-            else:
-                _make_portable(value)
-    elif _holds_objects(part):
-        for index, value in enumerate(part):
-            if isinstance(value, pd.Index):  # A FeatureUnion's feature names.
-                part[index] = value.to_numpy(object)
-            _make_portable(value)
+        yield from _parts(vars(part))
+    elif isinstance(part, dict) or _holds_objects(part):
+        for value in list(part.values() if isinstance(part, dict) else part):
+            yield from _parts(value)
+
+
+def _make_portable(model: Any) -> None:
+    """Unset every ``memory``: in steps, grids and results, and drop pandas types."""
+    for part in _parts(model):
+        if isinstance(part, dict):
+            for name, value in part.items():
+                if str(name).rpartition("__")[2] in ("memory", "param_memory"):
+                    part[name] = [None] * len(value) if _holds_objects(value) else None
+        elif _holds_objects(part):
+            for index, value in enumerate(part):
+                if isinstance(value, pd.Index):  # A FeatureUnion's feature names.
+                    part[index] = value.to_numpy(object)
 
 
 def _holds_objects(value: Any) -> bool:
@@ -193,8 +207,8 @@ def _unpack(archive: bytes) -> Any:
     return skops.io.loads(archive, trusted=TRUSTED_TYPES)
 
 
-def _read_versions(path: Path) -> dict[str, str]:
-    """Check that the file is ours to read, and return the versions that saved it."""
+def _read_header(path: Path) -> tuple[int, dict[str, str]]:
+    """Check that the file is ours to read, and return its format and versions."""
     if not path.is_file():
         fault = "is a folder" if path.is_dir() else "does not exist"
         raise FileNotFoundError(f"'{path}' {fault}. Give the file of a saved model.")
@@ -212,4 +226,4 @@ def _read_versions(path: Path) -> dict[str, str]:
             f"'{path}' has format {file_format}, but this version reads up to format "
             f"{FORMAT}. Upgrade to sklearn-blbp {versions.get('sklearn-blbp')}."
         )
-    return versions
+    return file_format, versions

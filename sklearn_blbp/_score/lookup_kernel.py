@@ -62,6 +62,16 @@ def build_index(histograms: np.ndarray, metric: Metric) -> np.ndarray:
     return index
 
 
+def scaled_histograms(index: np.ndarray, n_faces: int) -> np.ndarray:
+    """Read the (n, blocks, bins) histograms back, as the metric has scaled them."""
+    return index.transpose(1, 3, 0, 2).reshape(-1, *index.shape[::2])[:n_faces]
+
+
+def index_scaled(histograms: np.ndarray) -> np.ndarray:
+    """Rebuild exactly the index that gave these ``scaled_histograms``."""
+    return build_index(np.ascontiguousarray(histograms), METRICS["euclidean"])
+
+
 def find_nearest(
     index: np.ndarray, queries: np.ndarray, n_neighbors: int, metric: Metric
 ) -> tuple[np.ndarray, np.ndarray]:

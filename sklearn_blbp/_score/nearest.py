@@ -8,7 +8,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._core.validation import check_choice, check_flags, check_integer
 from .base import FaceRegressor
-from .lookup_kernel import METRICS, build_index, find_nearest
+from .lookup_kernel import (
+    METRICS,
+    build_index,
+    find_nearest,
+    index_scaled,
+    scaled_histograms,
+)
 
 _BATCH_VALUES = 2**21  # Bounds predict's working memory.
 
@@ -109,7 +115,7 @@ class BlockNearestScoreRegressor(FaceRegressor):
         self.mean_rating_ = self.ratings_[has_face].mean(axis=0)
         self.n_faces_ = int(has_face.sum())
         self._check_n_neighbors(spare=int(self.rescale))
-        self.index_ = build_index(histograms, METRICS[self.metric_])
+        self._index = build_index(histograms, METRICS[self.metric_])
         self.slope_, self.intercept_ = (
             self._fit_line(histograms) if self.rescale else (1.0, 0.0)
         )
@@ -147,7 +153,7 @@ class BlockNearestScoreRegressor(FaceRegressor):
     def _find(
         self, queries: np.ndarray, n_neighbors: int
     ) -> tuple[np.ndarray, np.ndarray]:
-        return find_nearest(self.index_, queries, n_neighbors, METRICS[self.metric_])
+        return find_nearest(self._index, queries, n_neighbors, METRICS[self.metric_])
 
     def _block_scores(self, rows: np.ndarray) -> np.ndarray:
         ratings = self.ratings_[rows]
@@ -198,7 +204,7 @@ class BlockNearestScoreRegressor(FaceRegressor):
         return X.reshape(len(X), -1, X.shape[-1]), has_face
 
     def _check_queries(self, X: Any) -> np.ndarray:
-        check_is_fitted(self, "index_")
+        check_is_fitted(self, "slope_")
         self._check_n_neighbors()
         shape, grid = getattr(X, "shape", ()), getattr(X, "grid", None)
         if len(shape) == 3:  # Before scikit-learn's check, which speaks of features.
@@ -210,7 +216,7 @@ class BlockNearestScoreRegressor(FaceRegressor):
     def _check_layout(
         self, shape: tuple[int, ...], grid: tuple[int, int] | None
     ) -> None:
-        fitted = self.index_.shape[::2]
+        fitted = self._index.shape[::2]
         if shape != fitted or (grid and self.grid_ and grid != self.grid_):
             raise ValueError(
                 f"X has {_describe(shape, grid)}, but the model was fitted on "
@@ -223,6 +229,18 @@ class BlockNearestScoreRegressor(FaceRegressor):
                 f"n_neighbors={self.n_neighbors}{' with rescale' * spare} needs "
                 f"{self.n_neighbors + spare} faces; got n_samples={self.n_faces_}."
             )
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The index's layout belongs to the kernel, and may change with it.
+        state = dict(super().__getstate__())
+        if (index := state.pop("_index", None)) is not None:
+            state["histograms_"] = scaled_histograms(index, len(self.ratings_))
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if (histograms := state.pop("histograms_", None)) is not None:
+            state["_index"] = index_scaled(histograms)
+        super().__setstate__(state)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,5 +1,4 @@
 import json
-import os
 import pickle
 import shutil
 from importlib.metadata import version
@@ -11,17 +10,13 @@ import numpy as np
 import pytest
 import skops.io
 from fixtures.make_models import (
-    FOLDER,
-    LANDMARKERS,
     PRESETS,
     drawn_faces,
-    eyes_and_chin,
     new_faces,
-    new_portraits,
     small_model,
 )
 from helpers import run_python
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 from sklearn.base import BaseEstimator
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
 from sklearn.gaussian_process import GaussianProcessRegressor
@@ -40,8 +35,6 @@ from sklearn_blbp import (
     pearson_scorer,
     save_model,
 )
-from sklearn_blbp._landmarks.face_landmarker import MODEL_VARIABLE
-from sklearn_blbp._landmarks.models import installed_models
 from sklearn_blbp._saving.trusted_types import OWN_NAMES
 
 PHOTOS, SCORES = drawn_faces(range(20))
@@ -88,32 +81,6 @@ def test_a_new_process_predicts_the_same(preset, rated, rated_paths, path):
     predicted = json.loads(run_python(code, path, *rated_paths[20:24]).stdout)
     assert_array_equal(predicted, model.predict(rated_paths[20:24]))
     assert not any(b"face00" in content for content in members(path).values())
-
-
-@pytest.mark.filterwarnings("ignore:.*was saved with scikit-learn")
-@pytest.mark.parametrize("preset", PRESETS)
-def test_files_of_format_1_still_predict_the_same(preset):
-    path = FOLDER / f"format1_{preset}.blbp"
-    expected = json.loads(path.with_suffix(".json").read_text())
-    assert np.ptp(expected) > 0.5
-    # Releases of OpenCV round a few pixels differently.
-    assert_allclose(load_model(path).predict(new_faces()), expected, atol=0.02)
-
-
-@pytest.mark.filterwarnings("ignore:.*was saved with scikit-learn")
-@pytest.mark.parametrize("landmarker", LANDMARKERS)
-@pytest.mark.parametrize("preset", PRESETS)
-def test_files_of_format_1_still_find_the_same_faces(preset, landmarker):
-    if landmarker not in installed_models():
-        pytest.skip(f"This MediaPipe has no {landmarker}")
-    if landmarker == "face_landmarker" and MODEL_VARIABLE not in os.environ:
-        pytest.skip(f"{MODEL_VARIABLE} is not set")
-    path = FOLDER / f"format1_{preset}_{landmarker}.blbp"
-    expected = json.loads(path.with_suffix(".json").read_text())
-    model, photos = load_model(path), new_portraits()
-    assert_allclose(eyes_and_chin(model, photos), expected["landmarks"], atol=0.05)
-    assert np.ptp(expected["predictions"]) > 0.3
-    assert_allclose(model.predict(photos), expected["predictions"], atol=0.02)
 
 
 def test_a_file_survives_moving_private_modules(saved, tmp_path):
@@ -204,7 +171,7 @@ def test_memory_folders_are_left_out_but_the_model_keeps_them(tmp_path, path):
 
 def test_the_header_gives_the_versions(saved):
     header = json.loads(members(saved)["sklearn_blbp.json"])
-    assert header["format"] == 1
+    assert header["format"] == 2
     assert header["versions"]["sklearn-blbp"] == sklearn_blbp.__version__
     assert header["versions"]["mediapipe"] == version("mediapipe")
 
@@ -271,8 +238,8 @@ def test_a_missing_file_is_named(path):
 
 
 def test_a_newer_format_asks_for_an_upgrade(saved):
-    edit(saved, "sklearn_blbp.json", '"format": 1', '"format": 2')
-    with pytest.raises(ValueError, match=r"model\.blbp' has format 2.*Upgrade"):
+    edit(saved, "sklearn_blbp.json", '"format": 2', '"format": 3')
+    with pytest.raises(ValueError, match=r"model\.blbp' has format 3.*Upgrade"):
         load_model(saved)
 
 

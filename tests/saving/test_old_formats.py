@@ -1,0 +1,46 @@
+import json
+import os
+
+import numpy as np
+import pytest
+from fixtures.make_models import (
+    FOLDER,
+    LANDMARKERS,
+    PRESETS,
+    eyes_and_chin,
+    new_faces,
+    new_portraits,
+)
+from numpy.testing import assert_allclose
+
+from sklearn_blbp import (
+    load_model,
+)
+from sklearn_blbp._landmarks.face_landmarker import MODEL_VARIABLE
+from sklearn_blbp._landmarks.models import installed_models
+
+
+@pytest.mark.filterwarnings("ignore:.*was saved with scikit-learn")
+@pytest.mark.parametrize("preset", PRESETS)
+def test_files_of_format_1_still_predict_the_same(preset):
+    path = FOLDER / f"format1_{preset}.blbp"
+    expected = json.loads(path.with_suffix(".json").read_text())
+    assert np.ptp(expected) > 0.5
+    # Releases of OpenCV round a few pixels differently.
+    assert_allclose(load_model(path).predict(new_faces()), expected, atol=0.02)
+
+
+@pytest.mark.filterwarnings("ignore:.*was saved with scikit-learn")
+@pytest.mark.parametrize("landmarker", LANDMARKERS)
+@pytest.mark.parametrize("preset", PRESETS)
+def test_files_of_format_1_still_find_the_same_faces(preset, landmarker):
+    if landmarker not in installed_models():
+        pytest.skip(f"This MediaPipe has no {landmarker}")
+    if landmarker == "face_landmarker" and MODEL_VARIABLE not in os.environ:
+        pytest.skip(f"{MODEL_VARIABLE} is not set")
+    path = FOLDER / f"format1_{preset}_{landmarker}.blbp"
+    expected = json.loads(path.with_suffix(".json").read_text())
+    model, photos = load_model(path), new_portraits()
+    assert_allclose(eyes_and_chin(model, photos), expected["landmarks"], atol=0.05)
+    assert np.ptp(expected["predictions"]) > 0.3
+    assert_allclose(model.predict(photos), expected["predictions"], atol=0.02)
