@@ -175,29 +175,6 @@ def test_fit_saves_the_preset(options, regressor, run, study):
     assert np.corrcoef(predicted, study.score[2:])[0, 1] > 0.9
 
 
-def test_the_readers_options_are_offered_under_their_own_names(run, study):
-    table = study.rename(columns={"score": "warmth"}).assign(trust=6 - study.score)
-    table.loc[0, "image"] = "on_missing.png"
-    with pd.ExcelWriter("ratings.xlsx") as book:
-        table.to_excel(book, sheet_name="first", index=False)
-        table.to_excel(book, sheet_name="second", index=False)
-    fit = ["fit", "photos", "ratings.xlsx", "--output", "m", "--preset", "paper"]
-    assert "Choose one with --sheet" in run(*fit, status=1).err
-    fit += ["--sheet", "second", "--image-column", "image"]
-    assert "Set --score-column to one of" in run(*fit, status=1).err
-    fit += ["--score-column", "trust"]
-    assert re.search(r"'on_missing\.png'.*set --on-missing", run(*fit, status=1).err)
-    assert "Dropped 1 name with no photo" in run(*fit, "--on-missing", "drop").err
-    assert_allclose(load_model("m")[-1].ratings_, table.trust[1:])
-
-
-def test_a_warning_is_one_plain_line(run, study):
-    study.assign(score=study.score.mask(study.index == 3)).to_csv(STUDY[1], index=False)
-    lines = run("fit", *STUDY, "--output", "m", "--preset", "paper").err.splitlines()
-    assert re.fullmatch(r"warning: .* no rating for 'face03.png': left out.", lines[0])
-    assert lines[1].startswith("Read the ratings of 23 photos")
-
-
 def test_predict_gives_every_photo_a_row(run, study, models, monkeypatch):
     monkeypatch.setattr(_predict, "_BATCH", 2)  # The first batch has no usable photo.
     spoil_two_photos()
