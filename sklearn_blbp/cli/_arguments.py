@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from .. import __version__
+from ._rate_options import add_rate_options
 from ._reading_options import add_reading_options
 
 
@@ -26,6 +27,17 @@ def build_parser() -> ArgumentParser:
     _add_images(check)
     _add_output_folder(check, "--output", "a table with a row for each photo")
     _add_output_folder(check, "--contact-sheets", "pictures of the masked faces")
+
+    rate = add_command("rate", "Collect ratings of the photos on a local web page.")
+    _add_images(rate)
+    rate.add_argument(
+        "--output",
+        metavar="RATINGS",
+        type=_path,
+        required=True,
+        help="the CSV file to write, or to continue",
+    )
+    add_rate_options(rate)
 
     evaluate = add_command("evaluate", "Measure the accuracy by cross-validation.")
     _add_study(evaluate)
