@@ -12,7 +12,36 @@ from .records import BlockArray
 from .validation import as_samples
 
 
-class TakesImages(BaseEstimator):
+class FittedParameters(BaseEstimator):
+    """An estimator that will not mix what it learnt with parameters set since.
+
+    ``fit`` calls ``_note_parameters``, and what uses the fit calls ``_check_fitted``.
+    """
+
+    # These do not affect a result, and may change at any time.
+    _free_parameters: tuple[str, ...] = ()
+
+    def _note_parameters(self) -> None:
+        self.fitted_params_ = {
+            name: value
+            for name, value in self.get_params(deep=False).items()
+            if name not in self._free_parameters
+        }
+
+    def _check_fitted(self) -> None:
+        if not hasattr(self, "fitted_params_"):
+            check_is_fitted(self, "fitted_params_")  # A stateless step passes.
+            return
+        for name, fitted in self.fitted_params_.items():
+            now = getattr(self, name)
+            if now is not fitted and not np.array_equal(now, fitted):
+                raise ValueError(
+                    f"{type(self).__name__} was fitted with {name}={fitted!r}, which "
+                    f"has changed to {now!r}. Fit again, or set it back."
+                )
+
+
+class TakesImages(FittedParameters):
     """An estimator whose X is a sequence of images, not a table of numbers."""
 
     def __sklearn_tags__(self) -> Tags:
@@ -56,6 +85,7 @@ class StatelessImageTransformer(ImageTransformer):
         """
         self._check_parameters()
         as_samples(X)
+        self._note_parameters()
         return self
 
     def _check_parameters(self) -> Any:
@@ -76,7 +106,12 @@ class BlockTransformer(TransformerMixin, TakesImages):
 
     def set_output(self, *, transform: Any = None) -> Self:
         """Choose the container of the flat output. Blocks are always an array."""
-        return super().set_output(transform=transform) if self.flatten else self
+        # scikit-learn takes the choice only from a step that has feature names.
+        flatten, self.flatten = self.flatten, True
+        try:
+            return super().set_output(transform=transform)
+        finally:
+            self.flatten = flatten
 
     @available_if(lambda self: self.flatten)
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:

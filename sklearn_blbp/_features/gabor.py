@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
 from .._core.base import BlockTransformer
 from .._core.cache import map_cached
@@ -107,6 +106,7 @@ class GaborTransformer(BlockTransformer):
         images = self._check_images(X)
         self.grid_ = grid or (1, len(feature_points(first_record(images).landmarks)))
         self.n_bins_ = len(frequencies) * n_orientations * (2 if grid else 1)
+        self._note_parameters()
         return self
 
     def transform(self, X: Any) -> np.ndarray:
@@ -122,10 +122,11 @@ class GaborTransformer(BlockTransformer):
         features : float32 array of shape (n_samples, blocks or points, bins)
             2-D with ``flatten``. A row is NaN for a photo with no face.
         """
-        check_is_fitted(self)
+        self._check_fitted()
         frequencies, n_orientations, grid = settings = self._check_parameters()
         images = self._check_images(X)
-        self._check_same_grid(grid, images)
+        if self.at_points:
+            self._check_same_points(images)
 
         def measure(image: Any) -> np.ndarray:
             rgb = array_to_rgb(image_pixels(image))
@@ -154,10 +155,8 @@ class GaborTransformer(BlockTransformer):
             return as_records(X, Face, "FaceMaskTransformer")
         return as_samples(X)
 
-    def _check_same_grid(self, grid: tuple[int, int] | None, images: list[Any]) -> None:
-        if grid and grid != self.grid_:
-            raise ValueError("n_blocks or at_points has changed since fit. Fit again.")
-        for row, face in enumerate(() if grid else images):
+    def _check_same_points(self, faces: list[Any]) -> None:
+        for row, face in enumerate(faces):
             if face and self.grid_ != (1, n := len(feature_points(face.landmarks))):
                 raise ValueError(
                     f"The face in row {row} has {n} feature points, but this step was "

@@ -3,7 +3,6 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
 from .._core.base import BlockTransformer
 from .._core.cache import map_cached
@@ -87,6 +86,7 @@ class BlockHistogramTransformer(BlockTransformer):
         self.grid_ = self._output_grid()
         first = first_record(as_records(X, CodeMap, "LBPRotTransformer"))
         self.n_bins_ = first.n_codes * (first.codes.size // first.mask.size)
+        self._note_parameters()
         return self
 
     def transform(self, X: Any) -> np.ndarray:
@@ -103,9 +103,7 @@ class BlockHistogramTransformer(BlockTransformer):
             Of shape (n_samples, blocks * bins) with ``flatten``. A row is NaN for a
             photo with no face.
         """
-        check_is_fitted(self)
-        if self._output_grid() != self.grid_:
-            raise ValueError("n_blocks or mirror has changed since fit. Fit again.")
+        self._check_fitted()
         grid = check_grid(self.n_blocks)
 
         def count(code_map: CodeMap) -> np.ndarray:

@@ -45,12 +45,23 @@ class LBPRotTransformer(StatelessImageTransformer):
     method : {"ror", "uniform"}, default="ror"
         "ror" is the paper's. "uniform" keeps orientation: a code for each pattern
         whose ones form one arc, in rising order, and a last code for all others.
-        That is 59 codes for 8 points.
+        That is 59 codes for 8 points. It is scikit-image's "nri_uniform", and not
+        its rotation-invariant "uniform".
     colour : bool, default=False
         Whether to add planes for the colour channels Cr and Cb, after brightness.
     weighted : bool, default=False
         Whether each pixel votes with its contrast, :math:`\sum_p |g_p - g_c|` in
         8-bit levels, and not with 1. Noise in flat skin then counts for little.
+
+    See Also
+    --------
+    BlockHistogramTransformer : Counts these codes in blocks.
+
+    References
+    ----------
+    Ojala, Pietikäinen and Mäenpää (2002). Multiresolution gray-scale and rotation
+    invariant texture classification with local binary patterns. IEEE Transactions on
+    Pattern Analysis and Machine Intelligence 24(7).
 
     Examples
     --------
@@ -90,6 +101,7 @@ class LBPRotTransformer(StatelessImageTransformer):
         code_maps : array of CodeMap, of shape (n_samples,)
             None where X has None, for a photo with no face.
         """
+        self._check_fitted()
         n_points, radii = self._check_parameters()
         table = label_table(n_points, self.method)
         n_codes, mirrored = int(table.max()) + 1, mirror_labels(n_points, self.method)
