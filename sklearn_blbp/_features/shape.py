@@ -15,7 +15,7 @@ class FaceShapeTransformer(TransformerMixin, TakesImages):
     """Describe each face by its landmarks, free of position, size and tilt.
 
     This is a Procrustes alignment: the landmarks are centred, scaled to unit length,
-    and turned to lie closest to the mean shape of the training faces.
+    and rotated to lie closest to the mean shape of the training faces.
 
     Attributes
     ----------
@@ -40,7 +40,7 @@ class FaceShapeTransformer(TransformerMixin, TakesImages):
             The output of :class:`FaceMaskTransformer`.
         y : ignored
 
-        Returns
+        Reangles
         -------
         self : FaceShapeTransformer
         """
@@ -59,7 +59,7 @@ class FaceShapeTransformer(TransformerMixin, TakesImages):
         X : sequence of Face, of shape (n_samples,)
             The output of :class:`FaceMaskTransformer`.
 
-        Returns
+        Reangles
         -------
         shapes : float32 array of shape (n_samples, 2 * n_landmarks)
             A row is NaN for a photo with no face.
@@ -67,10 +67,10 @@ class FaceShapeTransformer(TransformerMixin, TakesImages):
         check_is_fitted(self)
         faces = as_records(X, Face, "FaceMaskTransformer")
         shapes = _unit_shapes(faces, len(self.mean_shape_))
-        turns = np.angle(
+        angles = np.angle(
             (shapes.conj() * (self.mean_shape_ @ (1, 1j))).sum(axis=1, keepdims=True)
         )
-        return (shapes * np.exp(1j * turns)).view(float).astype(np.float32)
+        return (shapes * np.exp(1j * angles)).view(float).astype(np.float32)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Name the columns ``x0``, ``y0``, ``x1`` and so on."""
@@ -82,7 +82,7 @@ class FaceShapeTransformer(TransformerMixin, TakesImages):
 
 
 def _unit_shapes(faces: list[Face | None], n_landmarks: int) -> np.ndarray:
-    """Write landmarks as complex numbers, in which a turn is a product."""
+    """Write landmarks as complex numbers, in which a rotation is a product."""
     shapes = np.full((len(faces), n_landmarks), complex(np.nan, np.nan))
     for shape, face in zip(shapes, faces, strict=True):
         if face is None:

@@ -2,11 +2,14 @@
 
 import io
 import os
+import warnings
 from pathlib import Path
-from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 import numpy as np
+
+from .face_mesh import nearest_score
+from .native_log import without_chatter
 
 MODEL_VARIABLE = "SKLEARN_BLBP_LANDMARK_MODEL"
 _MODEL_URL = (
@@ -37,9 +40,19 @@ def read_task_model() -> bytes:
 
 
 class FaceLandmarker:
-    """Find each face's points, and each detection's centre and score, from 0 to 1."""
+    """A landmark model, as ``models.LandmarkModel`` describes."""
 
-    def __init__(self, max_faces: int, model: bytes) -> None:
+    @staticmethod
+    def runs_on(mediapipe: tuple[int, ...]) -> bool:
+        return True
+
+    def __init__(self, max_faces: int) -> None:
+        model = read_task_model()
+        warnings.filterwarnings("ignore", r"SymbolDatabase\.GetPrototype")
+        with without_chatter():
+            self._start(max_faces, model)
+
+    def _start(self, max_faces: int, model: bytes) -> None:
         from mediapipe.tasks.python import BaseOptions, vision
 
         # Bytes, because MediaPipe mangles Windows paths.
@@ -56,8 +69,9 @@ class FaceLandmarker:
         )
         # They last as long as the process, and their destructors fail as it exits.
         self._landmarker.close = self._detector.close = lambda: None
+        self(np.zeros((8, 8, 3), np.uint8))
 
-    def __call__(self, image: np.ndarray) -> tuple[list[np.ndarray], list[Any]]:
+    def __call__(self, image: np.ndarray) -> list[tuple[np.ndarray, float]]:
         from mediapipe import Image, ImageFormat
 
         frame, (height, width, _) = Image(ImageFormat.SRGB, image), image.shape
@@ -70,4 +84,4 @@ class FaceLandmarker:
         points = [
             np.array([(p.x, p.y, p.z) for p in face[:_N_POINTS]]) for face in faces
         ]
-        return points, centres
+        return [(face, nearest_score(face, centres)) for face in points]

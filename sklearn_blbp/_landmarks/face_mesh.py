@@ -5,18 +5,14 @@ That wrapper hides the detector's score, and spends some of its time on threads,
 conversions and video tracking.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-import mediapipe as mp
 import numpy as np
-from mediapipe.framework.formats.detection_pb2 import Detection
 
-# The public getter calls a deprecated protobuf function, which warns each time.
-from mediapipe.python._framework_bindings._packet_getter import (
-    _get_serialized_proto_list,
-)
+from .native_log import without_chatter
 
 _GRAPH = """
 input_stream: "image"
@@ -56,13 +52,28 @@ _LANDMARK = np.dtype([("head", "V2"), ("xyz", [("tag", "V1"), ("value", "<f4")],
 
 
 class FaceMesh:
-    """Find each face's points, and each detection's centre and score, from 0 to 1."""
+    """A landmark model, as ``models.LandmarkModel`` describes."""
+
+    @staticmethod
+    def runs_on(mediapipe: tuple[int, ...]) -> bool:
+        return mediapipe <= (0, 10, 21)
 
     def __init__(self, max_faces: int) -> None:
-        mp.resource_util.set_resource_dir(str(Path(mp.__file__).parent.parent))
-        self._graph = mp.CalculatorGraph(graph_config=_GRAPH)
+        import mediapipe
+        from mediapipe.framework.formats.detection_pb2 import Detection
+
+        self._mp, self._parse_detection = mediapipe, Detection.FromString
         self._outputs: dict[str, Any] = {}
         self._clock = count()
+        # Starting a graph touches EGL, which corrupts the heap of a forked child if the
+        # same thread touched it in the parent. So a thread of its own does it.
+        with without_chatter(), ThreadPoolExecutor(1) as thread:
+            thread.submit(self._start, max_faces).result()
+
+    def _start(self, max_faces: int) -> None:
+        mp = self._mp
+        mp.resource_util.set_resource_dir(str(Path(mp.__file__).parent.parent))
+        self._graph = mp.CalculatorGraph(graph_config=_GRAPH)
         for stream in ("faces", "boxes"):
             self._graph.observe_output_stream(stream, self._outputs.__setitem__)
         settings = {
@@ -70,10 +81,11 @@ class FaceMesh:
             "irises": mp.packet_creator.create_bool(False),
         }
         self._graph.start_run(settings)
+        self(np.zeros((8, 8, 3), np.uint8))  # Its networks log on their first use.
 
-    def __call__(self, image: np.ndarray) -> tuple[list[np.ndarray], list[Any]]:
-        frame = mp.packet_creator.create_image_frame(
-            image, image_format=mp.ImageFormat.SRGB, copy=True
+    def __call__(self, image: np.ndarray) -> list[tuple[np.ndarray, float]]:
+        frame = self._mp.packet_creator.create_image_frame(
+            image, image_format=self._mp.ImageFormat.SRGB, copy=True
         )
         self._graph.add_packet_to_input_stream("image", frame.at(next(self._clock)))
         self._graph.wait_until_idle()
@@ -82,13 +94,21 @@ class FaceMesh:
             for face in self._take("faces")
         ]
         centres = []
-        for found in map(Detection.FromString, self._take("boxes")):
+        for found in map(self._parse_detection, self._take("boxes")):
             box = found.location_data.relative_bounding_box
             centres.append(
                 (box.xmin + box.width / 2, box.ymin + box.height / 2, found.score[0])
             )
-        return faces, centres
+        return [(points, nearest_score(points, centres)) for points in faces]
 
     def _take(self, stream: str) -> list[bytes]:
+        # The public getter calls a deprecated protobuf function, which warns each time.
+        read = self._mp.packet_getter._packet_getter._get_serialized_proto_list
         packet = self._outputs.pop(stream, None)
-        return [] if packet is None else _get_serialized_proto_list(packet)
+        return [] if packet is None else read(packet)
+
+
+def nearest_score(points: np.ndarray, boxes: list[Any]) -> float:
+    """Of boxes as (x, y, score), take the score of the nearest to the nose's tip."""
+    x, y = points[1, :2]
+    return min(boxes, key=lambda box: (box[0] - x) ** 2 + (box[1] - y) ** 2)[2]

@@ -17,46 +17,10 @@ class Layout(NamedTuple):
 
 
 _MEDIAPIPE_OUTLINE = [
-    *(
-        10,
-        338,
-        297,
-        332,
-        284,
-        251,
-        389,
-        356,
-        454,
-        323,
-        361,
-        288,
-        397,
-        365,
-        379,
-        378,
-        400,
-        377,
-    ),
-    *(
-        152,
-        148,
-        176,
-        149,
-        150,
-        136,
-        172,
-        58,
-        132,
-        93,
-        234,
-        127,
-        162,
-        21,
-        54,
-        103,
-        67,
-        109,
-    ),
+    *(10, 338, 297, 332, 284, 251, 389, 356, 454),  # Clockwise from the top.
+    *(323, 361, 288, 397, 365, 379, 378, 400, 377),
+    *(152, 148, 176, 149, 150, 136, 172, 58, 132),
+    *(93, 234, 127, 162, 21, 54, 103, 67, 109),
 ]
 
 # Most of MediaPipe's points only fill its mesh. These mark the features.
@@ -106,11 +70,12 @@ class Box(NamedTuple):
 def face_box(points: np.ndarray) -> Box:
     """Find where a face is, how it is tilted, and how large."""
     layout = LAYOUTS[len(points)]
-    plane = points[:, 0] + 1j * points[:, 1].astype(float)  # Here a turn is a product.
+    # As complex numbers, points are rotated by one multiplication.
+    plane = points[:, 0] + 1j * points[:, 1].astype(float)
     angle = cmath.phase(sum(plane[layout.right_eye] - plane[layout.left_eye]))
-    turn = cmath.rect(1, angle)
-    level = plane[layout.outline] / turn
+    rotation = cmath.rect(1, angle)
+    level = plane[layout.outline] / rotation
     xs, ys = level.real.tolist(), level.imag.tolist()
     low, high = complex(min(xs), min(ys)), complex(max(xs), max(ys))
-    centre, size = (low + high) / 2 * turn, high - low
+    centre, size = (low + high) / 2 * rotation, high - low
     return Box(np.array([centre.real, centre.imag]), angle, size.real, size.imag)

@@ -1,25 +1,41 @@
-"""MediaPipe's two landmark models, behind one function: ``detect``.
+"""The landmark models, behind one function: ``detect``.
 
-Its graphs do not pickle, do not survive a fork, and leak when made often. So they
-live in a pool here, and a thread borrows one for each image.
+A running model serves one thread at a time, does not pickle, and does not survive a
+fork. So they wait in a pool here, and a thread borrows one for each image.
 """
 
 import os
 import threading
-import warnings
 from collections import defaultdict
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from importlib.metadata import version
-from typing import Any, NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from .._core.opencv import SYSTEM_LIBRARIES
-from .face_landmarker import FaceLandmarker, read_task_model
-from .native_log import without_chatter
+from .face_landmarker import FaceLandmarker
+from .face_mesh import FaceMesh
 
-MODELS = ("face_mesh", "face_landmarker")
+
+class LandmarkModel(Protocol):
+    """What a model offers. To add one, write such a class and list it in ``MODELS``."""
+
+    def __init__(self, max_faces: int) -> None: ...
+
+    @staticmethod
+    def runs_on(mediapipe: tuple[int, ...]) -> bool:
+        """Tell whether it works with that release of MediaPipe."""
+
+    def __call__(self, image: np.ndarray) -> list[tuple[np.ndarray, float]]:
+        """Give each face's points, as shares of the image's size, and its score."""
+
+
+# The first that can run is the default.
+MODELS: dict[str, type[LandmarkModel]] = {
+    "face_mesh": FaceMesh,
+    "face_landmarker": FaceLandmarker,
+}
 _MAX_FACES = 16
 
 
@@ -34,62 +50,46 @@ class Detection(NamedTuple):
 def installed_models() -> tuple[str, ...]:
     """List the models that this MediaPipe can run, best first, without importing it."""
     release = tuple(map(int, version("mediapipe").split(".")[:3]))
-    return MODELS if release <= (0, 10, 21) else MODELS[1:]
+    return tuple(name for name, model in MODELS.items() if model.runs_on(release))
 
 
-def _start(model: str) -> Any:
-    task_model = read_task_model() if model == "face_landmarker" else None
-    if task_model:  # MediaPipe 0.10.14 raises this on every call.
-        warnings.filterwarnings("ignore", r"SymbolDatabase\.GetPrototype")
-    with (
-        without_chatter(),
-        warnings.catch_warnings(action="ignore", category=DeprecationWarning),
-    ):
-        try:
-            if task_model:
-                graph: Any = FaceLandmarker(_MAX_FACES, task_model)
-            else:
-                from .face_mesh import FaceMesh
-
-                graph = FaceMesh(_MAX_FACES)
-        except (ImportError, OSError) as error:
-            raise ImportError(
-                f"MediaPipe cannot start ({error}). {SYSTEM_LIBRARIES}"
-            ) from error
-        # Its models log as they load, on first use.
-        graph(np.zeros((8, 8, 3), np.uint8))
-    return graph
+def choose_model(wanted: str | None) -> str:
+    """Name the wanted model if it can run here, and otherwise the default."""
+    installed = installed_models()
+    return wanted if wanted in installed else installed[0]
 
 
 class _Pool:
     def __init__(self) -> None:
-        self.idle: defaultdict[str, list[Any]] = defaultdict(list)
+        self.idle: defaultdict[str, list[LandmarkModel]] = defaultdict(list)
         self.starting = threading.Lock()
 
+    def borrow(self, name: str) -> LandmarkModel:
+        try:
+            return self.idle[name].pop()
+        except IndexError:
+            pass
+        try:
+            with self.starting:
+                return MODELS[name](_MAX_FACES)
+        except (ImportError, OSError) as error:
+            raise ImportError(
+                f"MediaPipe cannot start ({error}). {SYSTEM_LIBRARIES}"
+            ) from error
 
-# By process, so that a forked child leaves its parent's graphs alone.
+
+# By process, so that a forked child leaves its parent's models alone.
 _pools: defaultdict[int, _Pool] = defaultdict(_Pool)
 
 
 def detect(image: np.ndarray, model: str) -> list[Detection]:
     """Find the faces in an RGB image."""
     pool = _pools[os.getpid()]
-    try:
-        graph = pool.idle[model].pop()
-    except IndexError:
-        # Starting a graph touches EGL, which corrupts the heap of a forked child if the
-        # same thread touched it in the parent. So a thread of its own does it.
-        with pool.starting, ThreadPoolExecutor(1) as thread:
-            graph = thread.submit(_start, model).result()
-    faces, boxes = graph(image)
-    pool.idle[model].append(graph)  # One that failed is not used again.
-
+    running = pool.borrow(model)
+    faces = running(image)
+    pool.idle[model].append(running)  # One that failed is not used again.
     height, width, _ = image.shape
-    detections = []
-    for points in faces:
-        x, y = points[1, :2]  # The tip of the nose.
-        _, _, score = min(boxes, key=lambda box: (box[0] - x) ** 2 + (box[1] - y) ** 2)
-        detections.append(
-            Detection(points * (width, height, width) - (0.5, 0.5, 0), score)
-        )
-    return detections
+    return [
+        Detection(points * (width, height, width) - (0.5, 0.5, 0), score)
+        for points, score in faces
+    ]

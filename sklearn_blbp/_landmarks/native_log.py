@@ -1,4 +1,4 @@
-"""Keep MediaPipe's start-up chatter, which C++ writes past Python, from the user."""
+"""Hide the notes that MediaPipe's C++ writes to standard error as it starts."""
 
 import os
 import re
@@ -19,6 +19,9 @@ def without_chatter() -> Iterator[None]:
 
     The stream belongs to the whole process: one thread at a time may use this.
     """
+    if os.name == "nt":  # There, Python's writes to a redirected console can hang.
+        yield
+        return
     with tempfile.TemporaryFile() as held:
         original = os.dup(_STDERR)
         os.dup2(held.fileno(), _STDERR)

@@ -1,13 +1,14 @@
 """Find the largest face in a photo, whichever way up and however small it is.
 
-An ordinary photo takes one look. MediaPipe also "finds" an upside-down face, with
-wrong landmarks, but less confidently. So a doubtful photo is turned, and then scanned
-in ever smaller windows. Each face glimpsed on the way must pass a close-up.
+An ordinary photo takes one detection. MediaPipe also "finds" an upside-down face, with
+wrong landmarks, but less confidently. So a doubtful photo is rotated, and then scanned
+in ever smaller windows. A candidate found that way must be found again in a close-up.
 """
 
 import math
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, product
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -19,15 +20,15 @@ from .models import Detection
 
 Detector = Callable[[np.ndarray], list[Detection]]
 
-# 99% of upright portraits score above this, and none turned the wrong way did.
+# 99% of upright portraits score above this, and no sideways or upside-down one did.
 _SURE = 0.87
 # What a face needs in its close-up when only a retry has seen it.
 _LIKELY = 0.8
 _MOST_TILT = math.radians(35)
-_QUARTER_TURNS = tuple(turn * math.pi / 2 for turn in range(4))
+_RIGHT_ANGLES = (0, math.pi / 2, math.pi, 3 * math.pi / 2)
 _WHOLE_VIEW, _WINDOW_VIEW = 512, 320  # Pixels on the long side.
 _CLOSE_UP = 2.0  # The side of a close-up, in face heights.
-_SHARP_FACE = 100  # A face lower than this in its view gains from a close-up.
+_SHARP_FACE = 100  # A face of fewer pixels than this gains from a close-up.
 # The photo's long side over a window's: one that pads a tight crop, then closer ones.
 _PADDED, _ZOOMS = 0.6, (2, 4, 8)
 _PLAINLY_SEEN = 1 / 7  # A face's height over its window's.
@@ -46,7 +47,7 @@ class Sighting(NamedTuple):
         return self.points.nbytes
 
 
-class _Glimpse(NamedTuple):
+class _Candidate(NamedTuple):
     points: np.ndarray
     box: Box
     confidence: float
@@ -57,8 +58,11 @@ class _Glimpse(NamedTuple):
     def is_sure(self) -> bool:
         return self.confidence >= _SURE and abs(self.tilt) <= _MOST_TILT
 
-    def is_within(self, other: "_Glimpse") -> bool:
+    def is_within(self, other: "_Candidate") -> bool:
         return math.dist(self.box.centre, other.box.centre) < other.box.width / 2
+
+
+_confidence = attrgetter("confidence")
 
 
 def find_face(photo: Photo, detect: Detector) -> Sighting | None:
@@ -72,7 +76,7 @@ class _Search:
 
     def run(self) -> Sighting | None:
         looks = []
-        for angle in _QUARTER_TURNS:
+        for angle in _RIGHT_ANGLES:
             looks.append(faces := self.look_at_whole(angle))
             if faces and faces[0].is_sure:
                 return _sighting(self.sharpen(faces[0]), faces)
@@ -82,25 +86,25 @@ class _Search:
         faces = faces or self.confirm([*self.scan(_PADDED)], _LIKELY)
         for zoom in _ZOOMS:
             last_window = 2 * max(self.photo.size) / zoom
-            # A face that was barely seen may have company that was missed.
+            # Beside a face that was barely large enough, others may have been missed.
             if not faces or faces[0].box.height < _PLAINLY_SEEN * last_window:
                 faces = self.confirm([*self.scan(zoom)], _LIKELY, known=faces)
         return _sighting(faces[0], faces) if faces else None
 
     def look(
         self, centre: np.ndarray, angle: float, step: float, size: tuple[int, int]
-    ) -> list[_Glimpse]:
+    ) -> list[_Candidate]:
         """Detect the faces in one view, largest first."""
         to_photo = view_to_photo(centre, angle, step, size)
-        glimpses = []
+        candidates = []
         for found, confidence in self.detect(sample(self.photo, to_photo, size)):
             points = np.column_stack([move(found[:, :2], to_photo), step * found[:, 2]])
             box = face_box(points)
             tilt = math.remainder(box.angle - angle, math.tau)
-            glimpses.append(_Glimpse(points, box, confidence, tilt, step))
-        return _largest_first(glimpses)
+            candidates.append(_Candidate(points, box, confidence, tilt, step))
+        return _largest_first(candidates)
 
-    def look_at_whole(self, angle: float) -> list[_Glimpse]:
+    def look_at_whole(self, angle: float) -> list[_Candidate]:
         step = max(max(self.photo.size) / _WHOLE_VIEW, 1)
         width, height = (max(round(side / step), 1) for side in self.photo.size)
         size = (height, width) if round(math.sin(angle)) else (width, height)
@@ -108,42 +112,45 @@ class _Search:
 
     def look_at_window(
         self, centre: np.ndarray, angle: float, side: float
-    ) -> list[_Glimpse]:
+    ) -> list[_Candidate]:
         return self.look(
             centre, angle, side / _WINDOW_VIEW, (_WINDOW_VIEW, _WINDOW_VIEW)
         )
 
-    def scan(self, zoom: float) -> Iterator[_Glimpse]:
-        """Look through overlapping windows. Two turns see a face at any of the four."""
+    def scan(self, zoom: float) -> Iterator[_Candidate]:
+        """Search overlapping windows, both ways up, which finds sideways faces too."""
         side = max(self.photo.size) / zoom
         if zoom > 1 and side < _SMALLEST_WINDOW:
             return
         xs, ys = (_window_centres(length, side) for length in self.photo.size)
-        for x, y, angle in product(xs, ys, _QUARTER_TURNS[::2]):
+        for x, y, angle in product(xs, ys, _RIGHT_ANGLES[::2]):
             yield from self.look_at_window(np.array([x, y]), angle, side)
 
-    def close_up(self, face: _Glimpse, turn: float = 0) -> _Glimpse | None:
+    def close_up(self, face: _Candidate, rotation: float = 0) -> _Candidate | None:
         box = face.box
-        seen = self.look_at_window(box.centre, box.angle + turn, _CLOSE_UP * box.height)
+        seen = self.look_at_window(
+            box.centre, box.angle + rotation, _CLOSE_UP * box.height
+        )
         return next((again for again in seen if again.is_within(face)), None)
 
-    def sharpen(self, face: _Glimpse) -> _Glimpse:
+    def sharpen(self, face: _Candidate) -> _Candidate:
         """Look again if the photo holds more of the face's detail than the view did."""
         is_coarse = face.step > 1 and face.box.height / face.step < _SHARP_FACE
         return (self.close_up(face) or face) if is_coarse else face
 
     def confirm(
-        self, glimpses: list[_Glimpse], least: float, known: Sequence[_Glimpse] = ()
-    ) -> list[_Glimpse]:
+        self,
+        candidates: list[_Candidate],
+        least: float,
+        known: Sequence[_Candidate] = (),
+    ) -> list[_Candidate]:
         """Add the faces that are seen again in close-up, each the right way up."""
         faces = list(known)
-        for glimpse in sorted(glimpses, key=lambda glimpse: -glimpse.confidence):
-            if any(glimpse.is_within(face) for face in faces):
+        for candidate in sorted(candidates, key=_confidence, reverse=True):
+            if any(candidate.is_within(face) for face in faces):
                 continue
-            turned = filter(
-                None, (self.close_up(glimpse, turn) for turn in _QUARTER_TURNS)
-            )
-            best = max(turned, key=lambda face: face.confidence, default=None)
+            views = (self.close_up(candidate, angle) for angle in _RIGHT_ANGLES)
+            best = max(filter(None, views), key=_confidence, default=None)
             face = best and self.close_up(best)
             if face and face.confidence >= least:
                 faces.append(face)
@@ -158,10 +165,10 @@ def _window_centres(length: int, side: float) -> np.ndarray:
     )
 
 
-def _largest_first(faces: list[_Glimpse]) -> list[_Glimpse]:
+def _largest_first(faces: list[_Candidate]) -> list[_Candidate]:
     return sorted(faces, key=lambda face: -face.box.width * face.box.height)
 
 
-def _sighting(largest: _Glimpse, faces: list[_Glimpse]) -> Sighting:
+def _sighting(largest: _Candidate, faces: list[_Candidate]) -> Sighting:
     n_others = sum(not face.is_within(faces[0]) for face in faces)
     return Sighting(largest.points.astype(np.float32), 1 + n_others)

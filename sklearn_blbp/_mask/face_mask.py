@@ -18,7 +18,7 @@ from .._core.validation import (
     check_number,
     describe,
 )
-from .._landmarks.models import MODELS, installed_models
+from .._landmarks.models import MODELS, choose_model
 from .._landmarks.sources import (
     FunctionLandmarker,
     Landmarker,
@@ -101,7 +101,7 @@ class FaceMaskTransformer(ImageTransformer):
         self.landmarker = landmarker
 
     def __sklearn_clone__(self) -> Self:
-        # A copy of a callable would be a stranger to the cache.
+        # The cache knows a callable by its identity, so clones share it.
         clone = super().__sklearn_clone__()
         clone.landmarker = self.landmarker
         return clone
@@ -128,9 +128,8 @@ class FaceMaskTransformer(ImageTransformer):
         ):
             self.landmarker_ = "own"
         else:
-            self.landmarker_ = (
-                installed_models()[0] if self.landmarker == "auto" else self.landmarker
-            )
+            is_auto = self.landmarker == "auto"
+            self.landmarker_ = choose_model(None) if is_auto else self.landmarker
         return self
 
     def transform(self, X: Any) -> np.ndarray:
@@ -174,21 +173,17 @@ class FaceMaskTransformer(ImageTransformer):
     def _choose_landmarker(self) -> Landmarker:
         if callable(self.landmarker):
             return FunctionLandmarker(self.landmarker)
-        if self.landmarker_ in installed_models():
-            return ModelLandmarker(self.landmarker_)
-        substitute = installed_models()[0]
-        advice = (
-            "pass (photo, landmarks) pairs"
-            if self.landmarker_ == "own"
-            else "use Python 3.11 or 3.12"
-        )
-        warnings.warn(
-            f"This step was fitted with {self.landmarker_!r} landmarks, and has to use "
-            f"{substitute!r} now. Predictions will be less accurate: {advice}, or "
-            "fit again.",
-            stacklevel=3,
-        )
-        return ModelLandmarker(substitute)
+        fitted, model = self.landmarker_, choose_model(self.landmarker_)
+        if model != fitted:
+            is_own = fitted == "own"
+            advice = "pass (photo, landmarks) pairs" if is_own else "use Python 3.12"
+            warnings.warn(
+                f"This step was fitted with {fitted!r} landmarks, and has to use "
+                f"{model!r} now. Predictions will be less accurate: {advice}, or "
+                "fit again.",
+                stacklevel=3,
+            )
+        return ModelLandmarker(model)
 
     def _report_failures(
         self, faces: list[Any], samples: list[tuple[Any, Any]]

@@ -12,7 +12,7 @@ import numpy as np
 from .._core.threads import job_threads, map_threads
 from .._core.validation import as_samples, describe
 from .._landmarks.layouts import face_box
-from .._landmarks.models import installed_models
+from .._landmarks.models import choose_model
 from .._landmarks.search import Sighting
 from .._landmarks.sources import GivenLandmarks, ModelLandmarker, locate, split_sample
 from .._photo.photo import Photo, UnreadablePhotoError
@@ -59,8 +59,7 @@ def inspect_photos(
     ``model`` is a fitted step's ``landmarker_``. One that is not installed gives way
     to the default, as it does in that step.
     """
-    samples, installed = as_samples(photos), installed_models()
-    default = ModelLandmarker(model if model in installed else installed[0])
+    samples, default = as_samples(photos), ModelLandmarker(choose_model(model))
 
     def inspect(row: int) -> Finding:
         source, own = split_sample(samples[row])

@@ -12,7 +12,6 @@ from helpers import face_of, landmarks_in_photo, run_python
 from sklearn_blbp import FaceMaskTransformer
 from sklearn_blbp._landmarks import face_landmarker, models
 from sklearn_blbp._landmarks.native_log import without_chatter
-from sklearn_blbp._mask import face_mask
 
 needs_face_mesh = pytest.mark.skipif(
     "face_mesh" not in models.installed_models(),
@@ -66,7 +65,7 @@ def test_fitted_model_is_kept_where_another_is_the_default(
         face_landmarker.MODEL_VARIABLE, str(data_dir / "face_landmarker.task")
     )
     with monkeypatch.context() as newer:
-        newer.setattr(face_mask, "installed_models", lambda: ("face_landmarker",))
+        newer.setattr(models, "installed_models", lambda: ("face_landmarker",))
         fitted = FaceMaskTransformer().fit([portrait])
     (face,) = fitted.transform([portrait])
     assert face is face_of(portrait, landmarker="face_landmarker")
@@ -79,7 +78,7 @@ def test_warns_when_the_fitted_model_is_unavailable(portrait, monkeypatch):
     here = models.installed_models()[0]
     (other,) = set(models.MODELS) - {here}
     fitted = FaceMaskTransformer(landmarker=other).fit([portrait])
-    monkeypatch.setattr(face_mask, "installed_models", lambda: (here,))
+    monkeypatch.setattr(models, "installed_models", lambda: (here,))
     with pytest.warns(UserWarning, match=f"fitted with '{other}'"):
         assert fitted.transform([portrait])[0] is face_of(portrait)
 
