@@ -7,7 +7,7 @@ from PIL import Image
 from skimage.data import astronaut
 
 import sklearn_blbp
-from sklearn_blbp._landmarks import face_landmarker, models, sources
+from sklearn_blbp._landmarks import models, sources, task_file
 from sklearn_blbp.datasets import make_rated_faces
 
 os.environ["MPLBACKEND"] = "agg"
@@ -31,9 +31,9 @@ def landmark_model():
     """Skip when this Python needs the downloaded model and cannot get it."""
     if "face_mesh" not in models.installed_models():
         try:
-            face_landmarker.read_task_model()
+            task_file.read_networks()
         except RuntimeError as error:
-            if face_landmarker.MODEL_VARIABLE in os.environ:
+            if task_file.MODEL_VARIABLE in os.environ:
                 raise
             pytest.skip(str(error))
 

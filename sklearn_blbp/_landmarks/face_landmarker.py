@@ -1,42 +1,32 @@
-"""The landmark model of MediaPipe's Tasks API, which comes as a separate file."""
+"""MediaPipe's Face Landmarker: a detector, then a landmark network on each face.
 
-import io
-import os
-import warnings
-from pathlib import Path
-from zipfile import BadZipFile, ZipFile
+These are the steps of MediaPipe's own ``FaceLandmarker``, and give its landmarks. That
+class hides the detector's score and takes three times as long, so the two networks run
+on our kernel.
+"""
+
+import math
 
 import numpy as np
+from scipy.special import expit
 
-from .face_mesh import nearest_score
-from .native_log import without_chatter
+from .._photo.resampling import move
+from . import task_file
+from .network import Network
+from .network_input import fill_view
 
-MODEL_VARIABLE = "SKLEARN_BLBP_LANDMARK_MODEL"
-_MODEL_URL = (
-    "https://storage.googleapis.com/mediapipe-models/face_landmarker/"
-    "face_landmarker/float16/1/face_landmarker.task"
-)
-_MODEL_SHA256 = "64184e229b263107bc2b804c6625db1341ff2bb731874b0bcc2fe6544e0bc9ff"
-_DETECTOR = "face_detector.tflite"
 _N_POINTS = 468  # Those that it shares with the face mesh. Ten more are on the irises.
-
-
-def read_task_model() -> bytes:
-    """Read the model from the user's file, or from a checked, one-time download."""
-    import pooch
-
-    try:
-        path = os.environ.get(MODEL_VARIABLE) or pooch.retrieve(
-            _MODEL_URL, f"sha256:{_MODEL_SHA256}", path=pooch.os_cache("sklearn_blbp")
-        )
-        model = Path(path).read_bytes()
-        ZipFile(io.BytesIO(model)).getinfo(_DETECTOR)
-    except (OSError, ValueError, KeyError, BadZipFile) as error:
-        raise RuntimeError(
-            f"Cannot get MediaPipe's landmark model ({error}). Download {_MODEL_URL} "
-            f"and set {MODEL_VARIABLE} to the file's path."
-        ) from error
-    return model
+_SAME_BOX = 0.5  # Boxes with a larger intersection over union are averaged.
+_SAME_FACE = 0.3  # Boxes with a larger one share their best score.
+_CROP = 1.5  # The side of the landmark network's view, in sides of the detector's box.
+# The detector gives offsets from these centres: 2 to each cell of a 16×16 grid, then 6
+# to each of an 8×8 one.
+_ANCHORS = np.concatenate(
+    [
+        (np.mgrid[:cells, :cells].T.reshape(-1, 2).repeat(each, axis=0) + 0.5) / cells
+        for cells, each in ((16, 2), (8, 6))
+    ]
+)
 
 
 class FaceLandmarker:
@@ -46,42 +36,57 @@ class FaceLandmarker:
     def runs_on(mediapipe: tuple[int, ...]) -> bool:
         return True
 
+    @staticmethod
+    def read_networks() -> list[bytes]:
+        return task_file.read_networks()
+
     def __init__(self, max_faces: int) -> None:
-        model = read_task_model()
-        warnings.filterwarnings("ignore", r"SymbolDatabase\.GetPrototype")
-        with without_chatter():
-            self._start(max_faces, model)
-
-    def _start(self, max_faces: int, model: bytes) -> None:
-        from mediapipe.tasks.python import BaseOptions, vision
-
-        # Bytes, because MediaPipe mangles Windows paths.
-        whole = BaseOptions(model_asset_buffer=model)
-        self._landmarker = vision.FaceLandmarker.create_from_options(
-            vision.FaceLandmarkerOptions(whole, num_faces=max_faces)
-        )
-        # The landmarker hides its detector's score, so that part also runs alone.
-        part = BaseOptions(
-            model_asset_buffer=ZipFile(io.BytesIO(model)).read(_DETECTOR)
-        )
-        self._detector = vision.FaceDetector.create_from_options(
-            vision.FaceDetectorOptions(part)
-        )
-        # They last as long as the process, and their destructors fail as it exits.
-        self._landmarker.close = self._detector.close = lambda: None
-        self(np.zeros((8, 8, 3), np.uint8))
+        self._max_faces = max_faces
+        self._detector, self._landmarker = map(Network, self.read_networks())
 
     def __call__(self, image: np.ndarray) -> list[tuple[np.ndarray, float]]:
-        from mediapipe import Image, ImageFormat
+        height, width, _ = image.shape
+        faces, view = [], self._landmarker.image
+        for (centre, size, left_eye, right_eye), score in self._detect(image):
+            x, y = right_eye - left_eye
+            crop = centre, _CROP * size, math.degrees(math.atan2(y, x))
+            to_image = fill_view(view, image, crop, black=0, pad=False)
+            outputs, presence, *_ = self._landmarker.run()
+            if presence[0] > 0:  # A logit.
+                points = outputs.reshape(-1, 3)[:_N_POINTS].astype(float)
+                points[:, :2] = move(points[:, :2], to_image)
+                points[:, 2] *= _CROP * size[0] / len(view)
+                faces.append((points / (width, height, width), score))
+        return faces
 
-        frame, (height, width, _) = Image(ImageFormat.SRGB, image), image.shape
-        centres = []
-        for found in self._detector.detect(frame).detections:
-            box = found.bounding_box
-            x, y = box.origin_x + box.width / 2, box.origin_y + box.height / 2
-            centres.append((x / width, y / height, found.categories[0].score))
-        faces = self._landmarker.detect(frame).face_landmarks if centres else ()
-        points = [
-            np.array([(p.x, p.y, p.z) for p in face[:_N_POINTS]]) for face in faces
-        ]
-        return [(face, nearest_score(face, centres)) for face in points]
+    def _detect(self, image: np.ndarray) -> list[tuple[np.ndarray, float]]:
+        """Find each face's centre, size and two eyes in pixels, and its score."""
+        height, width, _ = image.shape
+        side, view = max(height, width), self._detector.image
+        whole = (width / 2, height / 2), (side, side), 0
+        to_image = fill_view(view, image, whole, black=-1, pad=True)
+        offsets, logits = self._detector.run()
+        found = np.flatnonzero(logits >= 0)
+        found = found[np.argsort(-logits[found])]
+        boxes = offsets.reshape(len(logits), -1, 2)[found, :4].astype(float)
+        boxes *= side / len(view)
+        boxes[:, (0, 2, 3)] += side * _ANCHORS[found, np.newaxis] + to_image[:, 2]
+        return _merge(boxes, expit(logits[found]))[: self._max_faces]
+
+
+def _merge(boxes: np.ndarray, scores: np.ndarray) -> list[tuple[np.ndarray, float]]:
+    """Average the boxes that overlap, best first: weighted non-maximum suppression."""
+    centres, sizes = boxes[:, 0], boxes[:, 1]
+    lows, highs, areas = centres - sizes / 2, centres + sizes / 2, sizes.prod(axis=1)
+    merged, is_left = [], sizes.min(axis=1) > 0
+    while is_left.any():
+        best = is_left.argmax()
+        sides = np.minimum(highs, highs[best]) - np.maximum(lows, lows[best])
+        shared = np.maximum(sides, 0).prod(axis=1)
+        overlaps = shared / (areas + areas[best] - shared)
+        group = is_left & (overlaps > _SAME_BOX)
+        weights = scores[group] / scores[group].sum()
+        mean = (boxes[group].T @ weights).T
+        merged.append((mean, float(scores[overlaps > _SAME_FACE][0])))
+        is_left &= ~group
+    return merged

@@ -6,6 +6,7 @@ conversions and video tracking.
 """
 
 from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import distribution
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -47,6 +48,10 @@ node {
   input_stream: ["ITEM:face", "BATCH_END:end"]  output_stream: "ITERABLE:faces"
 }
 """
+_NETWORKS = (
+    "mediapipe/modules/face_detection/face_detection_short_range.tflite",
+    "mediapipe/modules/face_landmark/face_landmark.tflite",
+)
 # One landmark as protobuf writes it: a tag and a length, then x, y and z, each tagged.
 _LANDMARK = np.dtype([("head", "V2"), ("xyz", [("tag", "V1"), ("value", "<f4")], 3)])
 
@@ -57,6 +62,11 @@ class FaceMesh:
     @staticmethod
     def runs_on(mediapipe: tuple[int, ...]) -> bool:
         return mediapipe <= (0, 10, 21)
+
+    @staticmethod
+    def read_networks() -> list[bytes]:
+        wheel = distribution("mediapipe")
+        return [Path(str(wheel.locate_file(name))).read_bytes() for name in _NETWORKS]
 
     def __init__(self, max_faces: int) -> None:
         import mediapipe
@@ -99,7 +109,7 @@ class FaceMesh:
             centres.append(
                 (box.xmin + box.width / 2, box.ymin + box.height / 2, found.score[0])
             )
-        return [(points, nearest_score(points, centres)) for points in faces]
+        return [(points, _nearest_score(points, centres)) for points in faces]
 
     def _take(self, stream: str) -> list[bytes]:
         # The public getter calls a deprecated protobuf function, which warns each time.
@@ -108,7 +118,7 @@ class FaceMesh:
         return [] if packet is None else read(packet)
 
 
-def nearest_score(points: np.ndarray, boxes: list[Any]) -> float:
+def _nearest_score(points: np.ndarray, boxes: list[Any]) -> float:
     """Of boxes as (x, y, score), take the score of the nearest to the nose's tip."""
     x, y = points[1, :2]
     return min(boxes, key=lambda box: (box[0] - x) ** 2 + (box[1] - y) ** 2)[2]

@@ -5,13 +5,18 @@ fork. So they wait in a pool here, and a thread borrows one for each image.
 """
 
 import os
+import re
+import sys
 import threading
+import traceback
 from collections import defaultdict
+from contextlib import suppress
 from functools import cache
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from typing import NamedTuple, Protocol
 
 import numpy as np
+from xxhash import xxh3_128_hexdigest
 
 from .._core.opencv import SYSTEM_LIBRARIES
 from .face_landmarker import FaceLandmarker
@@ -27,6 +32,10 @@ class LandmarkModel(Protocol):
     def runs_on(mediapipe: tuple[int, ...]) -> bool:
         """Tell whether it works with that release of MediaPipe."""
 
+    @staticmethod
+    def read_networks() -> list[bytes]:
+        """Give the content of its files."""
+
     def __call__(self, image: np.ndarray) -> list[tuple[np.ndarray, float]]:
         """Give each face's points, as shares of the image's size, and its score."""
 
@@ -37,6 +46,13 @@ MODELS: dict[str, type[LandmarkModel]] = {
     "face_landmarker": FaceLandmarker,
 }
 _MAX_FACES = 16
+_FIRST_WITH_METRICS = (0, 10, 35)
+_PINNED = "0.10.14" if sys.version_info < (3, 13) else "0.10.33"
+_MEND_PROTOBUF = (
+    "It conflicts with this protobuf, or with a package such as TensorFlow that needs "
+    f"another. Run: pip install mediapipe=={_PINNED}, which restores its protobuf, or "
+    "give that package an environment of its own."
+)
 
 
 class Detection(NamedTuple):
@@ -49,7 +65,19 @@ class Detection(NamedTuple):
 @cache
 def installed_models() -> tuple[str, ...]:
     """List the models that this MediaPipe can run, best first, without importing it."""
-    release = tuple(map(int, version("mediapipe").split(".")[:3]))
+    try:
+        installed = version("mediapipe")
+    except PackageNotFoundError:
+        raise ImportError(
+            f"Finding faces needs MediaPipe: pip install mediapipe=={_PINNED}. On "
+            "Intel macOS and ARM Linux, that needs Python 3.11 or 3.12."
+        ) from None
+    release = tuple(map(int, re.findall(r"\d+", installed)[:3]))
+    if release >= _FIRST_WITH_METRICS:
+        raise ImportError(
+            f"MediaPipe {installed} sends usage metrics to Google, so it is not used. "
+            f"Run: pip install mediapipe=={_PINNED}"
+        )
     return tuple(name for name, model in MODELS.items() if model.runs_on(release))
 
 
@@ -59,23 +87,36 @@ def choose_model(wanted: str | None) -> str:
     return wanted if wanted in installed else installed[0]
 
 
+@cache
+def model_identity(name: str) -> str:
+    """Name all that a model's landmarks depend on. This downloads it if need be."""
+    digest = xxh3_128_hexdigest(b"".join(MODELS[name].read_networks()))
+    return f"{name} {digest} on MediaPipe {version('mediapipe')}"
+
+
+def _start(name: str) -> LandmarkModel:
+    try:
+        return MODELS[name](_MAX_FACES)
+    except Exception as error:  # A protobuf conflict raises errors of many kinds.
+        if "protobuf" in "".join(traceback.format_exception(error)).lower():
+            advice = _MEND_PROTOBUF
+        elif isinstance(error, ImportError | OSError):
+            advice = SYSTEM_LIBRARIES
+        else:
+            raise
+        raise ImportError(f"MediaPipe cannot start ({error}). {advice}") from error
+
+
 class _Pool:
     def __init__(self) -> None:
         self.idle: defaultdict[str, list[LandmarkModel]] = defaultdict(list)
         self.starting = threading.Lock()
 
     def borrow(self, name: str) -> LandmarkModel:
-        try:
+        with suppress(IndexError):
             return self.idle[name].pop()
-        except IndexError:
-            pass
-        try:
-            with self.starting:
-                return MODELS[name](_MAX_FACES)
-        except (ImportError, OSError) as error:
-            raise ImportError(
-                f"MediaPipe cannot start ({error}). {SYSTEM_LIBRARIES}"
-            ) from error
+        with self.starting:
+            return _start(name)
 
 
 # By process, so that a forked child leaves its parent's models alone.

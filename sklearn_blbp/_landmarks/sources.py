@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from xxhash import xxh3_128_digest
@@ -12,7 +12,7 @@ from .._core.cache import CACHE, LANDMARKS
 from .._core.validation import is_path
 from .._photo.photo import Photo, UnreadablePhotoError
 from .files import check_landmarks
-from .models import detect
+from .models import detect, model_identity
 from .search import Sighting, find_face
 
 
@@ -27,11 +27,19 @@ def _is_photo(value: Any) -> bool:
     return is_path(value) or hasattr(value, "__array_interface__")
 
 
-class ModelLandmarker(str):
-    """One of MediaPipe's models, by name."""
+class ModelLandmarker(NamedTuple):
+    """A landmark model. Its identity keeps another's faces out of the caches."""
+
+    name: str
+    identity: str
+
+    @classmethod
+    def named(cls, name: str) -> Self:
+        """Get the model ready. Do it before any thread starts, as it may download."""
+        return cls(name, model_identity(name))
 
     def __call__(self, photo: Photo) -> Sighting | None:
-        return find_face(photo, partial(detect, model=self))
+        return find_face(photo, partial(detect, model=self.name))
 
 
 @dataclass(frozen=True, eq=False)

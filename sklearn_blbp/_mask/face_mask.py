@@ -183,7 +183,7 @@ class FaceMaskTransformer(ImageTransformer):
                 "fit again.",
                 stacklevel=3,
             )
-        return ModelLandmarker(model)
+        return ModelLandmarker.named(model)
 
     def _report_failures(
         self, faces: list[Any], samples: list[tuple[Any, Any]]

@@ -59,10 +59,12 @@ def inspect_photos(
     ``model`` is a fitted step's ``landmarker_``. One that is not installed gives way
     to the default, as it does in that step.
     """
-    samples, default = as_samples(photos), ModelLandmarker(choose_model(model))
+    samples = [split_sample(sample) for sample in as_samples(photos)]
+    if any(own is None for _, own in samples):
+        default = ModelLandmarker.named(choose_model(model))
 
     def inspect(row: int) -> Finding:
-        source, own = split_sample(samples[row])
+        source, own = samples[row]
         name = describe(source, row)
         try:
             photo = Photo(source)

@@ -1,16 +1,14 @@
-import hashlib
 import os
-import threading
-import zipfile
-from functools import partial
-from http.server import HTTPServer, SimpleHTTPRequestHandler
+from importlib.metadata import version
+from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 from helpers import face_of, landmarks_in_photo, run_python
 
-from sklearn_blbp import FaceMaskTransformer
-from sklearn_blbp._landmarks import face_landmarker, models
+from sklearn_blbp import FaceMaskTransformer, clear_cache
+from sklearn_blbp._landmarks import models, sources, task_file
 from sklearn_blbp._landmarks.native_log import without_chatter
 
 needs_face_mesh = pytest.mark.skipif(
@@ -61,9 +59,7 @@ def test_graph_equals_mediapipes_own_wrapper(portrait):
 def test_fitted_model_is_kept_where_another_is_the_default(
     portrait, data_dir, monkeypatch
 ):
-    monkeypatch.setenv(
-        face_landmarker.MODEL_VARIABLE, str(data_dir / "face_landmarker.task")
-    )
+    monkeypatch.setenv(task_file.MODEL_VARIABLE, str(data_dir / "face_landmarker.task"))
     with monkeypatch.context() as newer:
         newer.setattr(models, "installed_models", lambda: ("face_landmarker",))
         fitted = FaceMaskTransformer().fit([portrait])
@@ -84,37 +80,64 @@ def test_warns_when_the_fitted_model_is_unavailable(portrait, monkeypatch):
 
 
 @pytest.fixture
-def served_model(tmp_path, monkeypatch):
-    path = tmp_path / "model.task"
-    with zipfile.ZipFile(path, "w") as archive:
-        archive.writestr("face_detector.tflite", "stand-in")
-    server = HTTPServer(
-        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)
-    )
-    threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-    monkeypatch.delenv(face_landmarker.MODEL_VARIABLE, raising=False)
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr("pooch.os_cache", lambda name: tmp_path / "cache")
-    monkeypatch.setattr(
-        face_landmarker,
-        "_MODEL_URL",
-        f"http://127.0.0.1:{server.server_port}/model.task",
-    )
-    yield path
-    server.shutdown()
-    server.server_close()
+def mediapipe_release(monkeypatch):
+    def pretend(version):
+        monkeypatch.setattr(models, "version", version)
+        monkeypatch.setattr(
+            models, "installed_models", models.installed_models.__wrapped__
+        )
+
+    return pretend
 
 
-def test_model_is_downloaded_once(served_model, monkeypatch):
-    content = served_model.read_bytes()
-    monkeypatch.setattr(
-        face_landmarker, "_MODEL_SHA256", hashlib.sha256(content).hexdigest()
-    )
-    assert face_landmarker.read_task_model() == content
-    served_model.unlink()
-    assert face_landmarker.read_task_model() == content
+@pytest.mark.parametrize("release", ["0.10.35", "0.11.0rc1", "1.0"])
+@pytest.mark.parametrize("landmarker", ["auto", *models.MODELS])
+def test_release_that_sends_metrics_is_refused(mediapipe_release, release, landmarker):
+    mediapipe_release(lambda name: release)
+    with pytest.raises(ImportError, match=r"usage metrics.*pip install mediapipe=="):
+        face_of(np.eye(9), landmarker=landmarker)
 
 
-def test_download_with_another_hash_is_refused(served_model):
-    with pytest.raises(RuntimeError, match=r"SHA256.*set SKLEARN_BLBP_LANDMARK_MODEL"):
-        face_landmarker.read_task_model()
+def test_pinned_release_in_the_advice_is_the_required_one():
+    setup = (Path(__file__).parents[2] / "setup.cfg").read_text()
+    assert f"mediapipe=={models._PINNED};" in setup
+
+
+def test_without_mediapipe_the_python_to_take_is_named(mediapipe_release):
+    mediapipe_release(lambda name: version("no such package"))
+    with pytest.raises(ImportError, match=r"ARM Linux.*Python 3\.11 or 3\.12"):
+        face_of(np.eye(9))
+
+
+@pytest.mark.parametrize(
+    ("error", "advice"),
+    [
+        (TypeError("Downgrade the protobuf package"), "restores its protobuf"),
+        (ImportError("cannot import name from 'google.protobuf'"), "TensorFlow"),
+        (ImportError("libGL.so.1: cannot open shared object file"), "apt-get"),
+    ],
+)
+def test_failed_start_gets_the_right_advice(monkeypatch, error, advice):
+    monkeypatch.setitem(models.MODELS, "broken", Mock(side_effect=error))
+    with pytest.raises(ImportError, match=advice):
+        models.detect(np.zeros((8, 8, 3), np.uint8), "broken")
+
+
+@pytest.mark.parametrize("change", ["release", "content"])
+def test_disk_cache_tells_models_apart(
+    portrait, tmp_path, searches, monkeypatch, change
+):
+    def run():
+        clear_cache()
+        face_of(portrait, memory=tmp_path)
+        return len(searches)
+
+    assert (run(), run()) == (1, 1)
+    monkeypatch.setattr(sources, "model_identity", models.model_identity.__wrapped__)
+    assert run() == 1
+    if change == "release":
+        monkeypatch.setattr(models, "version", lambda name: "0.10.1")
+    else:
+        model = models.MODELS[models.choose_model(None)]
+        monkeypatch.setattr(model, "read_networks", lambda: [b"retrained"])
+    assert run() == 2

@@ -16,8 +16,8 @@ from numpy.testing import assert_allclose
 from sklearn_blbp import (
     load_model,
 )
-from sklearn_blbp._landmarks.face_landmarker import MODEL_VARIABLE
 from sklearn_blbp._landmarks.models import installed_models
+from sklearn_blbp._landmarks.task_file import MODEL_VARIABLE
 
 
 @pytest.mark.filterwarnings("ignore:.*was saved with scikit-learn")
