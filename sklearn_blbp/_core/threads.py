@@ -6,9 +6,10 @@ Threads are started per call and never kept, so a forked child inherits none.
 import os
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import ExitStack, contextmanager
+from contextvars import copy_context
 from functools import cache
 from itertools import count
 from typing import Any, TypeVar
@@ -18,6 +19,8 @@ import numpy as np
 from joblib.parallel import get_active_backend
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
+
+from .forks import delaying_forks, is_delaying_forks
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -41,6 +44,8 @@ def _allowed(wanted: int) -> int:
 
 def job_threads(n_jobs: Any) -> int:
     """Count the threads that an ``n_jobs`` parameter asks for."""
+    # joblib.effective_n_jobs counts the backend's workers: a whole Dask cluster, or 1
+    # with a warning in a daemon process. These threads run in this process.
     if n_jobs is None:
         n_jobs = get_active_backend()[1] or 1
     if not isinstance(n_jobs, int | np.integer) or n_jobs == 0:
@@ -56,11 +61,14 @@ def kernel_threads() -> int:
     return _allowed(min([_n_cores(), *filter(None, limits)]))
 
 
-def one_blas_thread() -> AbstractContextManager[Any]:
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
     """Keep BLAS from spreading small matrices over threads, which only slows them."""
-    if kernel_threads() == 1:  # In a worker, where the limit would reach other threads.
-        return nullcontext()
-    return _native_pools().limit(limits=1, user_api="blas")
+    # The limit holds for the whole process, so a worker thread must not set it.
+    with delaying_forks(), ExitStack() as stack:
+        if kernel_threads() > 1:
+            stack.enter_context(_native_pools().limit(limits=1, user_api="blas"))
+        yield
 
 
 def map_threads(
@@ -85,31 +93,35 @@ def map_threads(
 
             return map_threads(counted, items, n_threads)
 
+    # A fork waits for one item, and not for all of them.
+    if not is_delaying_forks.get():
+        function = delaying_forks()(function)
     n_threads = min(n_threads, len(items))
     if n_threads <= 1:
         return [function(item) for item in items]
 
     results: list[Any] = [None] * len(items)
-    tickets = count()
+    indices = count()
     stop = threading.Event()
 
     def work() -> None:
         _this_thread.is_worker = True
         try:
-            while not stop.is_set() and (index := next(tickets)) < len(items):
+            while not stop.is_set() and (index := next(indices)) < len(items):
                 results[index] = function(items[index])
         finally:
             _this_thread.is_worker = False
             stop.set()
 
     with ThreadPoolExecutor(n_threads - 1) as pool:
-        others = [pool.submit(work) for _ in range(n_threads - 1)]
+        others = [pool.submit(copy_context().run, work) for _ in range(n_threads - 1)]
         work()
         for other in others:
             other.result()
     return results
 
 
+@delaying_forks()
 def run_kernels(function: Callable[[Item], None], items: Sequence[Item]) -> None:
     """Call ``function`` on each item: on threads, if the first two prove slow."""
     times = []
