@@ -1,111 +1,35 @@
-"""From image files, PIL images and arrays to upright 8-bit RGB."""
-
-import struct
-from contextlib import suppress
-from functools import cache
-from typing import BinaryIO
+"""From PIL images and arrays to 8-bit RGB."""
 
 import numpy as np
 from PIL import ExifTags, Image
 
-MAX_PIXELS = 300_000_000
+from .orientation import orientation_of
 
-# Formats are told by content, whatever the extension. None of these starts a program.
-_FORMATS = (
-    "JPEG",
-    "PNG",
-    "TIFF",
-    "BMP",
-    "WEBP",
-    "AVIF",
-    "HEIF",
-    "PPM",
-    "GIF",
-    "JPEG2000",
-)
-_HEIC_BRANDS = (b"ftyphei", b"ftyphev", b"ftypmif1", b"ftypmsf1")
 _WHITE_LEVELS = (1, 255, 1023, 4095, 16383, 65535)
-_TO_UPRIGHT = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
-
-
-@cache
-def _load_readers() -> bool:
-    """Register Pillow's readers, and tell whether HEIC is among them."""
-    Image.init()
-    try:
-        import pillow_heif
-    except ImportError:
-        return False
-    pillow_heif.register_heif_opener()
-    return True
-
-
-def open_image(file: BinaryIO) -> Image.Image:
-    """Read the header, and refuse an image that is too large.
-
-    ``Image.open`` would refuse a 200-megapixel photo unless its global limit were
-    changed, so Pillow's registered readers are called directly.
-    """
-    reads_heic = _load_readers()
-    start = file.read(16)
-    for name in _FORMATS:
-        reader, accepts = Image.OPEN.get(name, (None, None))
-        if reader and accepts and accepts(start) is True:
-            file.seek(0)
-            try:
-                image = reader(file, "")
-            except SyntaxError:  # Pillow's way to say "not my format".
-                continue
-            if image.width * image.height > MAX_PIXELS:
-                raise ValueError(
-                    f"it has {image.width}×{image.height} pixels, and the limit is "
-                    f"{MAX_PIXELS // 10**6} megapixels"
-                )
-            return image
-    if not start:
-        raise ValueError("the file is empty")
-    if start[4:].startswith(_HEIC_BRANDS) and not reads_heic:
-        raise ValueError(
-            "HEIC needs the extra sklearn-blbp[heic]: pip install pillow-heif"
-        )
-    raise ValueError(
-        "it is damaged, or not a JPEG, PNG, TIFF, BMP, WebP, AVIF or HEIC image"
-    )
-
-
-def decode(image: Image.Image, reduction: int) -> np.ndarray:
-    """Decode an image from ``open_image``; a JPEG at 1, 1/2, 1/4 or 1/8 of its size."""
-    if reduction > 1:
-        image.draft(
-            None, (max(image.width // reduction, 1), max(image.height // reduction, 1))
-        )
-    if image.format == "TIFF":
-        # The TIFF reader applies Pillow's global limit unless it is given its memory.
-        tags = image.getexif()
-        stored = tags[ExifTags.Base.ImageWidth], tags[ExifTags.Base.ImageLength]
-        image.im = Image.new(image.mode, stored).im
-    return pil_to_rgb(image)
+_MIN_IS_WHITE = 0  # TIFF's name and number for grey that is stored as a negative.
 
 
 def pil_to_rgb(image: Image.Image) -> np.ndarray:
-    """Return the pixels as a viewer shows them."""
+    """Return the pixels upright, as a viewer shows them."""
+    pixels = stored_rgb(
+        image
+    )  # First, as Pillow turns a TIFF upright while loading it.
+    return orientation_of(image).apply(pixels)
+
+
+def stored_rgb(image: Image.Image) -> np.ndarray:
+    """Return the pixels, without applying the EXIF orientation."""
     image.load()
-    # Viewers show a photo whose EXIF is damaged, or holds no known orientation.
-    with suppress(KeyError, SyntaxError, struct.error):
-        image = image.transpose(_TO_UPRIGHT[image.getexif()[ExifTags.Base.Orientation]])
-    if image.has_transparency_data and image.mode[0] != "I":
-        image = image.convert("RGBA")
-    elif image.mode[0] not in "IF" and image.mode != "RGB":  # It would clip 16 bits.
-        image = image.convert("RGB")
-    return array_to_rgb(np.asarray(image))
+    if image.mode[0] not in "IF":
+        mode = "RGBA" if image.has_transparency_data else "RGB"
+        return array_to_rgb(
+            np.asarray(image if image.mode == mode else image.convert(mode))
+        )
+    # Pillow would clip grey of more than 8 bits, and it does not invert a negative.
+    pixels = array_to_rgb(np.asarray(image))
+    tags = image.getexif() if image.format == "TIFF" else Image.Exif()
+    is_negative = tags.get(ExifTags.Base.PhotometricInterpretation) == _MIN_IS_WHITE
+    return 255 - pixels if is_negative else pixels
 
 
 def check_image(array: np.ndarray) -> np.ndarray:
@@ -146,7 +70,8 @@ def array_to_rgb(array: np.ndarray) -> np.ndarray:
 def _white_level(array: np.ndarray) -> int:
     """Find the scale of the values: 1, or the range of 8 to 16 bits."""
     low, high = float(array.min()), float(array.max())
-    overshoot = 0.25 if array.dtype.kind == "f" else 0  # Filters ring past the range.
+    # Sharpening and resizing leave some floats outside their range.
+    overshoot = 0.25 if array.dtype.kind == "f" else 0
     white = next((top for top in _WHITE_LEVELS if high <= top * (1 + overshoot)), 0)
     if not white or low < -overshoot * white:
         raise ValueError(

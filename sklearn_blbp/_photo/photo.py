@@ -1,7 +1,8 @@
 """One photo, from a path, an array or a PIL image: what it holds, and its pixels."""
 
-import io
+import math
 import os
+import threading
 import time
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
@@ -13,13 +14,17 @@ from PIL import Image
 from xxhash import xxh3_128, xxh3_128_digest
 
 from .._core.cache import CACHE, LANDMARKS
+from .._core.forks import delaying_forks
 from .._core.validation import is_path
-from .decoding import array_to_rgb, decode, open_image, pil_to_rgb
+from .decoding import array_to_rgb, pil_to_rgb
+from .image_file import Decoded, decode, jpeg_step, read_header
 
 MAX_FILE_BYTES = 2**31
 _LARGE_FILE_BYTES = 2**25
-_SMALLEST_DRAFT = 800  # Pixels on the long side, below which a JPEG is not reduced.
 _COARSEST_CLOCK_NS = 2 * 10**9  # The slowest tick of a file system's timestamps.
+# A PIL image reads its file on first use, which two threads must not do at once. Its
+# id picks one of these locks, so that different images seldom wait for each other.
+_PIL_LOCKS = [threading.Lock() for _ in range(61)]
 
 
 class UnreadablePhotoError(ValueError, OSError):
@@ -51,8 +56,9 @@ def _fingerprint(status: os.stat_result) -> Hashable:
 def _has_settled(status: os.stat_result) -> bool:
     """Tell whether another write would be sure to change the fingerprint.
 
-    On Windows ctime is the time of creation, and FAT keeps none of its own, so it
-    shows a whole number of 10 ms. There a file's bytes are compared on every use.
+    That needs a ctime older than one tick of the clock. On Windows and on FAT, whose
+    times are multiples of 10 ms, ctime does not follow writes. There a file is read
+    again on every use.
     """
     keeps_ctime = os.name != "nt" and status.st_ctime_ns % 10**7 != 0
     return keeps_ctime and time.time_ns() - status.st_ctime_ns > _COARSEST_CLOCK_NS
@@ -61,7 +67,8 @@ def _has_settled(status: os.stat_result) -> bool:
 @contextmanager
 def _reading() -> Iterator[None]:
     try:
-        yield
+        with delaying_forks():
+            yield
     except MemoryError:
         raise
     except Exception as error:  # Decoders raise every kind of error on damaged files.
@@ -78,9 +85,7 @@ class Photo:
 
     def __init__(self, source: Any) -> None:
         self._encoded = b""
-        self._decoded: dict[int, np.ndarray] = {}
-        self._size: tuple[int, int] | None = None
-        self._most_reduction = 1
+        self._by_step: dict[int, Decoded] = {}
         with _reading():
             self.digest = (
                 self._read(Path(source)) if is_path(source) else self._take(source)
@@ -91,7 +96,7 @@ class Photo:
             status = os.fstat(file.fileno())
             settled = _has_settled(status)
             if status.st_size > _LARGE_FILE_BYTES:
-                open_image(file)  # A bad header is refused before the rest is read.
+                read_header(file)  # A bad header is refused before the rest is read.
                 file.seek(0)
             if status.st_size > MAX_FILE_BYTES:
                 raise ValueError(
@@ -104,41 +109,32 @@ class Photo:
         return digest
 
     def _take(self, image: Any) -> bytes:
-        is_pil = isinstance(image, Image.Image)
-        pixels = self._decoded[1] = (
-            pil_to_rgb(image) if is_pil else array_to_rgb(np.asarray(image))
-        )
-        self._size = pixels.shape[1], pixels.shape[0]
+        if isinstance(image, Image.Image):
+            with _PIL_LOCKS[id(image) % len(_PIL_LOCKS)]:
+                pixels = pil_to_rgb(image)
+        else:
+            pixels = array_to_rgb(np.asarray(image))
+        self._by_step[1] = Decoded.in_full(pixels)
         return xxh3_128(pixels.data, seed=len(pixels)).digest()
 
     @property
     def size(self) -> tuple[int, int]:
         """The width and height of the upright photo, at full size."""
-        if self._size is None:
-            with _reading():
-                image = open_image(io.BytesIO(self._encoded))
-                short, long = sorted(image.size)
-                if image.format in ("JPEG", "MPO"):
-                    self._most_reduction = _draft_step(long / _SMALLEST_DRAFT)
-                pixels = self._decoded[self._most_reduction] = decode(
-                    image, self._most_reduction
-                )
-            self._size = (
-                (long, short) if pixels.shape[1] > pixels.shape[0] else (short, long)
-            )
-        return self._size
+        return self.decoded(math.inf).size
 
     def pixels(self, reduction: float = 1) -> np.ndarray:
         """Return upright RGB pixels, made at most ``reduction`` times smaller."""
-        _ = self.size
-        step = min(_draft_step(reduction), self._most_reduction)
-        if step not in self._decoded:
-            with _reading():
-                self._decoded[step] = decode(
-                    open_image(io.BytesIO(self._encoded)), step
-                )
-        return self._decoded[step]
+        return self.decoded(reduction).pixels
 
+    def decoded(self, reduction: float) -> Decoded:
+        """Return the same as ``pixels``, with their place on the full photo."""
+        if not self._by_step:  # The smallest version tells how far it can be reduced.
+            self._decode(math.inf)
+        step = min(jpeg_step(reduction), max(self._by_step))
+        return self._by_step.get(step) or self._decode(step)
 
-def _draft_step(reduction: float) -> int:
-    return next((step for step in (8, 4, 2) if step <= reduction), 1)
+    def _decode(self, reduction: float) -> Decoded:
+        with _reading():
+            decoded = decode(self._encoded, reduction)
+        self._by_step[decoded.step] = decoded
+        return decoded

@@ -10,7 +10,8 @@ import numpy as np
 from .._core.opencv import cv2
 from .photo import Photo
 
-# Of a reduced JPEG, so that our own filter sets the sharpness.
+# A JPEG is decoded at least this much finer than the view, so that the view's sharpness
+# comes from the filter here and not from the decoder.
 _LEAST_OVERSAMPLING = 1.5
 
 
@@ -45,14 +46,14 @@ def sample(photo: Photo, to_photo: np.ndarray, size: tuple[int, int]) -> np.ndar
     """Render a view. Beyond the photo's edge, its last pixels repeat."""
     if size == photo.size and to_photo.tolist() == [[1, 0, 0], [0, 1, 0]]:
         return photo.pixels()
-    pixels = photo.pixels(_step(to_photo) / _LEAST_OVERSAMPLING)
-    # Plain floats, as NumPy's overhead on six numbers would show in every photo.
+    pixels, _, step, overhangs = photo.decoded(_step(to_photo) / _LEAST_OVERSAMPLING)
+    # Only the window under the view is filtered. It is found with plain floats, as
+    # NumPy's overhead on six numbers would show in every photo.
     window, to_window = [], []
-    for (a, b, shift), length, full in zip(
-        to_photo.tolist(), pixels.shape[1::-1], photo.size, strict=True
+    for (a, b, shift), length, overhang in zip(
+        to_photo.tolist(), pixels.shape[1::-1], overhangs, strict=True
     ):
-        shrink = length / full
-        a, b, shift = a * shrink, b * shrink, (shift + 0.5) * shrink - 0.5
+        a, b, shift = a / step, b / step, (shift + overhang + 0.5) / step - 0.5
         middle = shift + (a * size[0] + b * size[1]) / 2
         filter_reach = 4 * math.hypot(a, b) + 2
         reach = (abs(a) * size[0] + abs(b) * size[1]) / 2 + filter_reach
@@ -69,7 +70,7 @@ def warp(
     while _step(to_pixels) >= 3:
         pixels, to_pixels = cv2.pyrDown(pixels), to_pixels / 2
     if (step := _step(to_pixels)) > 1.01:
-        # Not GaussianBlur, whose own threads would spin beside ours.
+        # Not GaussianBlur, which starts threads that compete with the caller's.
         sigma = math.sqrt(step**2 - 1) / 2
         taps = cv2.getGaussianKernel(2 * math.ceil(2.5 * sigma) + 1, sigma, cv2.CV_32F)
         pixels = cv2.sepFilter2D(pixels, -1, taps, taps)

@@ -9,7 +9,7 @@ from helpers import assert_identical, assert_same_face, face_of
 from PIL import Image
 
 from sklearn_blbp import FaceMaskTransformer, UnreadablePhotoError
-from sklearn_blbp._photo import decoding
+from sklearn_blbp._photo import opening
 
 # How a camera stores an upright scene under each EXIF orientation.
 STORED = {
@@ -48,7 +48,7 @@ def test_exif_orientations(portrait, tmp_path, orientation, suffix):
     "format_", ["JPEG", "PNG", "TIFF", "BMP", "WEBP", "AVIF", "HEIF", "PPM"]
 )
 def test_formats_under_any_name(portrait, tmp_path, format_):
-    decoding._load_readers()
+    opening.readable_formats()
     path = tmp_path / "Zoë 顔 (1).JPG"
     path.write_bytes(encoded(portrait, format_))
     assert_same_face(face_of(path), face_of(portrait))
@@ -141,11 +141,11 @@ def test_pillows_own_limit_is_neither_applied_nor_changed(
 
 
 def test_heic_without_its_extra_names_the_extra(portrait, tmp_path, monkeypatch):
-    decoding._load_readers()
+    opening.readable_formats()
     (tmp_path / "a.heic").write_bytes(encoded(portrait[::-1], "HEIF"))
     monkeypatch.setitem(sys.modules, "pillow_heif", None)
-    monkeypatch.delitem(Image.OPEN, "HEIF")
-    monkeypatch.setattr(decoding, "_load_readers", decoding._load_readers.__wrapped__)
+    uncached = opening.readable_formats.__wrapped__
+    monkeypatch.setattr(opening, "readable_formats", uncached)
     with pytest.raises(UnreadablePhotoError, match=r"a\.heic.*sklearn-blbp\[heic\]"):
         face_of(tmp_path / "a.heic")
 

@@ -1,0 +1,142 @@
+"""From the bytes of an image file to upright 8-bit RGB.
+
+Pillow reads most files. It hides the faults that libjpeg reports, so simplejpeg
+decodes JPEG, to the same pixels. tifffile reads the kinds of TIFF that Pillow cannot.
+"""
+
+import io
+import re
+from typing import BinaryIO, NamedTuple
+
+import numpy as np
+import simplejpeg
+import tifffile
+from PIL import ExifTags, Image, UnidentifiedImageError
+
+from .decoding import array_to_rgb, pil_to_rgb, stored_rgb
+from .opening import check_size, load_pixels, open_image
+from .orientation import Orientation, orientation_of
+
+_SMALLEST_REDUCED_JPEG = 800  # Pixels on the long side.
+_JPEG_END = b"\xff\xd9"
+# What libjpeg says when it has to make up pixels. Its other warnings are harmless.
+_LOST_PIXELS = re.compile(r"[Pp]remature end|instead of RST|bad \w+ code")
+_TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_TIFF_CHANNELS = {
+    tifffile.PHOTOMETRIC.MINISWHITE: [0, 0, 0],
+    tifffile.PHOTOMETRIC.MINISBLACK: [0, 0, 0],
+    tifffile.PHOTOMETRIC.RGB: [0, 1, 2],
+}
+
+
+class Decoded(NamedTuple):
+    """Upright pixels, and how they lie on the photo at its full ``size``.
+
+    A reduced pixel spans ``step`` full ones. Where a side is no multiple of that, the
+    pixels reach past one edge: ``overhang`` tells how far past the left and the top.
+    """
+
+    pixels: np.ndarray
+    size: tuple[int, int]
+    step: int = 1
+    overhang: tuple[int, int] = (0, 0)
+
+    @classmethod
+    def in_full(cls, pixels: np.ndarray) -> "Decoded":
+        """Describe pixels that were not reduced."""
+        return cls(pixels, (pixels.shape[1], pixels.shape[0]))
+
+
+def jpeg_step(reduction: float) -> int:
+    """Round a reduction down to one that a JPEG can be decoded at."""
+    return next((step for step in (8, 4, 2) if step <= reduction), 1)
+
+
+def read_header(file: BinaryIO) -> Image.Image | tifffile.TiffPage:
+    """Open a file with the library that can read it, unless it is too large."""
+    is_tiff = file.read(4) in _TIFF_STARTS
+    try:
+        image = open_image(file)
+    except UnidentifiedImageError:
+        if not is_tiff:
+            raise
+        return _open_tiff(file)
+    return _open_tiff(file) if is_tiff and _has_raw_deep_planes(image) else image
+
+
+def decode(encoded: bytes, reduction: float) -> Decoded:
+    """Decode a file. A large JPEG comes out up to ``reduction`` times smaller."""
+    image = read_header(io.BytesIO(encoded))
+    if isinstance(image, tifffile.TiffPage):
+        return Decoded.in_full(_decode_tiff(image))
+    if image.format in ("JPEG", "MPO"):
+        return _decode_jpeg(image, encoded, reduction)
+    load_pixels(image, encoded)
+    return Decoded.in_full(pil_to_rgb(image))
+
+
+def _decode_jpeg(image: Image.Image, encoded: bytes, reduction: float) -> Decoded:
+    width, height = image.size
+    step = jpeg_step(min(reduction, max(image.size) / _SMALLEST_REDUCED_JPEG))
+    image.draft(None, (max(width // step, 1), max(height // step, 1)))
+    step = round(max(width, height) / max(image.size))  # Not every JPEG can be reduced.
+    if not encoded.endswith(_JPEG_END):  # A file that lacks only this is whole.
+        encoded += _JPEG_END
+    pixels = None
+    try:
+        pixels = simplejpeg.decode_jpeg(
+            encoded, min_width=image.width, min_height=image.height
+        )
+    except ValueError as error:
+        if _LOST_PIXELS.search(str(error)):
+            raise ValueError(f"it is cut short or damaged ({error})") from error
+    # simplejpeg stops at harmless warnings too, and rounds CMYK in another way.
+    if pixels is None or image.mode == "CMYK":
+        load_pixels(image, encoded)
+        pixels = stored_rgb(image)
+
+    orientation = orientation_of(image)
+    if orientation.transpose:
+        width, height = height, width
+    overhang = (
+        orientation.flip_x * (-width % step),
+        orientation.flip_y * (-height % step),
+    )
+    return Decoded(orientation.apply(pixels), (width, height), step, overhang)
+
+
+def _has_raw_deep_planes(image: Image.Image) -> bool:
+    """Tell an uncompressed, planar 16-bit RGB TIFF, which Pillow 11 scrambles."""
+    tags = image.getexif()
+    return (
+        image.mode in ("RGB", "RGBA")
+        and image.info["compression"] == "raw"
+        and tags.get(ExifTags.Base.PlanarConfiguration) == 2
+        and np.max(tags[ExifTags.Base.BitsPerSample]) > 8
+    )
+
+
+def _open_tiff(file: BinaryIO) -> tifffile.TiffPage:
+    file.seek(0)
+    pages = tifffile.TiffFile(file).pages
+    if not pages:
+        raise ValueError("it is cut short or damaged")
+    page = pages.first
+    check_size(page.imagewidth, page.imagelength)
+    is_photo = page.imagedepth == 1 and page.samplesperpixel <= 4
+    if not is_photo or page.photometric not in _TIFF_CHANNELS:
+        raise ValueError("this kind of TIFF cannot be read; save it as RGB or grey")
+    return page
+
+
+def _decode_tiff(page: tifffile.TiffPage) -> np.ndarray:
+    planes = page.asarray(squeeze=False, maxworkers=1)
+    samples = np.moveaxis(planes, 0, -1).reshape(page.imagelength, page.imagewidth, -1)
+    if page.photometric == tifffile.PHOTOMETRIC.RGB and samples.dtype == np.uint16:
+        samples = (samples >> 8).astype(np.uint8)  # As Pillow reads 16-bit colour.
+    alpha = [-1] if any(page.extrasamples) else []
+    channels = _TIFF_CHANNELS[tifffile.PHOTOMETRIC(page.photometric)] + alpha
+    pixels = array_to_rgb(samples.take(channels, axis=2))
+    if page.photometric == tifffile.PHOTOMETRIC.MINISWHITE:
+        pixels = 255 - pixels
+    return Orientation.from_tag(page.tags.valueof("Orientation")).apply(pixels)
