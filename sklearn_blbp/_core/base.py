@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils import Tags
+from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
@@ -29,10 +29,9 @@ class FittedParameters(BaseEstimator):
         }
 
     def _check_fitted(self) -> None:
-        if not hasattr(self, "fitted_params_"):
-            check_is_fitted(self, "fitted_params_")  # A stateless step passes.
-            return
-        for name, fitted in self.fitted_params_.items():
+        if not hasattr(self, "fitted_params_") and get_tags(self).requires_fit:
+            check_is_fitted(self, "fitted_params_")
+        for name, fitted in getattr(self, "fitted_params_", {}).items():
             now = getattr(self, name)
             if now is not fitted and not np.array_equal(now, fitted):
                 raise ValueError(
@@ -43,6 +42,9 @@ class FittedParameters(BaseEstimator):
 
 class TakesImages(FittedParameters):
     """An estimator whose X is a sequence of images, not a table of numbers."""
+
+    # Whether an image's result depends on the images that the step was fitted on.
+    _learns_from_images = True
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -69,6 +71,8 @@ class ImageTransformer(TransformerMixin, TakesImages, auto_wrap_output_keys=None
 
 class StatelessImageTransformer(ImageTransformer):
     """A step of records that learns nothing, and so works unfitted."""
+
+    _learns_from_images = False
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Check the parameters. There is nothing to learn.
@@ -100,6 +104,7 @@ class StatelessImageTransformer(ImageTransformer):
 class BlockTransformer(TransformerMixin, TakesImages):
     """A step that returns ``n_bins_`` numbers for each block of a ``grid_``."""
 
+    _learns_from_images = False
     flatten: bool
     grid_: tuple[int, int]
     n_bins_: int

@@ -1,8 +1,8 @@
 """The memory in which each photo's work is kept, across folds, candidates and clones.
 
-Entries stand on three shelves, by what they cost to make again. A dearer shelf takes
-room from a cheaper one, never the reverse. Within a shelf a random entry gives way:
-dropping the least recently used would miss every time on a cyclic scan.
+Entries are in tiers, by what they cost to make again. A costlier tier evicts from a
+cheaper one, never the reverse. Within a tier a random entry is evicted: evicting the
+least recently used would miss every time, as folds scan the photos in a cycle.
 """
 
 import os
@@ -17,7 +17,7 @@ from .validation import check_number, describe
 
 Value = TypeVar("Value")
 
-LANDMARKS, FACES, FEATURES = range(3)
+_TIERS = EMBEDDINGS, LANDMARKS, FACES, FEATURES = range(4)
 MISSING: Any = object()
 _ENTRY_BYTES = 1000  # The key and the Python objects around the arrays.
 
@@ -34,8 +34,8 @@ class _Cache:
     def __init__(self) -> None:
         self.budget = 2**30
         self.entries: dict[Hashable, Any] = {}
-        self.used = [0, 0, 0]
-        self._shelves: list[list[tuple[Hashable, int]]] = [[], [], []]
+        self.used = [0 for _ in _TIERS]
+        self._tiers: list[list[tuple[Hashable, int]]] = [[] for _ in _TIERS]
         self._random = random.Random(0)
         self.renew_locks()
 
@@ -43,29 +43,27 @@ class _Cache:
         self._lock = threading.RLock()
         self._makers: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
 
-    def put(self, shelf: int, key: Hashable, value: Any) -> None:
+    def put(self, tier: int, key: Hashable, value: Any) -> None:
         size = getattr(value, "nbytes", 0) + _ENTRY_BYTES
         with self._lock:
-            if key not in self.entries and sum(self.used[:shelf]) + size <= self.budget:
+            if key not in self.entries and sum(self.used[:tier]) + size <= self.budget:
                 self.shrink_to(self.budget - size)
                 self.entries[key] = value
-                self._shelves[shelf].append((key, size))
-                self.used[shelf] += size
+                self._tiers[tier].append((key, size))
+                self.used[tier] += size
 
     def shrink_to(self, n_bytes: int) -> None:
         with self._lock:
-            for shelf in (FEATURES, FACES, LANDMARKS):
-                held = self._shelves[shelf]
+            for tier in reversed(_TIERS):
+                held = self._tiers[tier]
                 while held and sum(self.used) > n_bytes:
                     victim = self._random.randrange(len(held))
                     held[victim], held[-1] = held[-1], held[victim]
                     key, size = held.pop()
                     del self.entries[key]
-                    self.used[shelf] -= size
+                    self.used[tier] -= size
 
-    def get_or_make(
-        self, shelf: int, key: Hashable, make: Callable[[], Value]
-    ) -> Value:
+    def get_or_make(self, tier: int, key: Hashable, make: Callable[[], Value]) -> Value:
         """Return the entry. Of several threads that want it, one makes it."""
         with self._lock:
             maker = self._makers.setdefault(key, threading.RLock())
@@ -73,7 +71,7 @@ class _Cache:
             value = self.entries.get(key, MISSING)
             if value is MISSING:
                 value = make()
-                self.put(shelf, key, value)
+                self.put(tier, key, value)
             return value
 
 

@@ -2,9 +2,13 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+
+# In 8-bit levels. Compression leaves a sepia photo about 1, and colour photos have 5.
+_LEAST_COLOUR = 1.6
 
 
 def _frozen(array: np.ndarray) -> np.ndarray:
@@ -76,6 +80,16 @@ class Face(_Record):
     def __post_init__(self) -> None:
         _check_mask(self.mask, self.pixels.shape[:2])
         super().__post_init__()
+
+    @cached_property
+    def _is_monochrome(self) -> bool:
+        """Whether colour merely follows brightness, as in grey and sepia photos."""
+        inside = self.pixels[::6, ::6][self.mask[::6, ::6]].reshape(-1, 3)
+        luma = inside @ np.array([0.299, 0.587, 0.114])
+        chroma = (inside[:, ::2] - luma[:, np.newaxis]) * (0.713, 0.564)  # Cr and Cb.
+        curve = np.vander(luma / 255, 3)
+        unexplained = chroma - curve @ np.linalg.lstsq(curve, chroma)[0]
+        return bool(np.sum(unexplained**2) <= len(luma) * _LEAST_COLOUR**2)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -141,3 +141,29 @@ def _is_one_image(X: Any) -> bool:
     if not isinstance(X, np.ndarray) or X.dtype.kind not in "biuf":
         return False
     return X.ndim == 2 or (X.ndim == 3 and X.shape[2] in (1, 3, 4))
+
+
+def as_floats(name: str, values: Any) -> np.ndarray:
+    """Return numbers as floats, with NaN for what is masked or is pandas' NA."""
+    try:
+        if hasattr(values, "iloc"):
+            values = values.astype(float)
+        floats: np.ndarray = np.ma.filled(np.ma.asarray(values, float), np.nan)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must be an array of numbers: {error}") from None
+    if np.isinf(floats).any():
+        raise ValueError(f"{name} contains infinity.")
+    return floats
+
+
+def trait_names(y: Any) -> list[str] | None:
+    """Give the labels of a table of ratings. An array has none."""
+    return [str(label) for label in y.columns] if hasattr(y, "columns") else None
+
+
+def trait_index(target: Any, names: list[str] | None, n_traits: int) -> int:
+    """Return the column of ratings that a name or a number stands for."""
+    if isinstance(target, str) and names:
+        check_choice("target", target, names)
+        return names.index(target)
+    return check_integer("target", target, 0, n_traits - 1)

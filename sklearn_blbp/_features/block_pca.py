@@ -1,19 +1,34 @@
 """From many block features to a few, without ever holding them all."""
 
-from typing import Any, Self
+import copy
+from collections.abc import Callable
+from typing import Any, NamedTuple, Self
+from zlib import crc32
 
 import numpy as np
-from scipy.linalg import eigh
-from sklearn.base import TransformerMixin, clone
-from sklearn.utils import gen_batches
+from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from .._core.base import TakesImages
-from .._core.threads import kernel_threads, map_threads, one_blas_thread
+from .._core.cache import CACHE, FEATURES
+from .._core.records import Face
 from .._core.validation import as_samples, check_integer, check_number
+from .pca_kernel import principal_axes
+from .view import fit_view, map_blocks, view_key
 
 _FITTING_FACES = 500  # More do not change the accuracy.
-_BATCH = 32
+_GREY_COPIES = 100
+_RARE = 0.1  # The share of faces under which a regressor cannot learn their kind.
+
+
+class _Learnt(NamedTuple):
+    mean: np.ndarray
+    components: np.ndarray
+    grey_shift: np.ndarray | None
+
+    @property
+    def nbytes(self) -> int:
+        return 2 * self.mean.nbytes + self.components.nbytes
 
 
 class BlockPCATransformer(TransformerMixin, TakesImages):
@@ -23,6 +38,11 @@ class BlockPCATransformer(TransformerMixin, TakesImages):
     results never exist for all faces at once. The output has a total variance of 1,
     so that views joined by a ``FeatureUnion`` weigh the same. At most 500 faces, the
     same ones on every run, are used to fit.
+
+    Colour that one side lacks is treated as missing. Fitted on colour photos, it moves
+    a grey or sepia face by the mean difference that colour makes, which it measures on
+    grey copies of 100 faces. Fitted on grey photos, it turns every face grey. If each
+    kind makes up a tenth of the training faces, it does neither.
 
     Parameters
     ----------
@@ -41,6 +61,14 @@ class BlockPCATransformer(TransformerMixin, TakesImages):
         The mean of each block.
     components_ : array of shape (blocks, bins, n_components)
         Each block's axes, largest first, times their scales.
+    grey_shift_ : array of shape (blocks, bins), or None
+        What is added to the blocks of a face without colour.
+    all_grey_ : bool
+        Whether every face is turned grey.
+
+    See Also
+    --------
+    sklearn.decomposition.PCA : One set of components for all features.
 
     Examples
     --------
@@ -72,27 +100,52 @@ class BlockPCATransformer(TransformerMixin, TakesImages):
         -------
         self : BlockPCATransformer
         """
-        check_integer("n_components", self.n_components, 1)
+        n_components = check_integer("n_components", self.n_components, 1)
         whiten = check_number("whiten", self.whiten, 0, 1)
         samples = as_samples(X)
         faces = [face for face in samples if face is not None] or samples
         chosen = np.random.default_rng(0).permutation(len(faces))[:_FITTING_FACES]
         faces = [faces[row] for row in sorted(chosen)]
-        self.transformer_ = clone(self.transformer).fit(faces)
-        blocks = self._map_batches(lambda blocks: blocks, faces)
-        blocks = blocks[~np.isnan(blocks[:, 0, 0])]
-        self.mean_ = blocks.mean(axis=0)
+        self.transformer_ = fit_view(self.transformer, faces)
+        self.all_grey_ = bool(_lack_colour(faces).mean() > 1 - _RARE)
 
-        n_bins = blocks.shape[2]
+        def learn() -> _Learnt:
+            return self._learn(faces, n_components, whiten)
+
+        # The key names every face of the fit, so one fold's never serves another.
+        names = view_key(self.transformer_), *(getattr(f, "_key", None) for f in faces)
+        key = names, n_components, whiten
+        learnt = CACHE.get_or_make(FEATURES, key, learn) if all(names) else learn()
+        self.mean_, self.components_, self.grey_shift_ = copy.deepcopy(learnt)
+        return self
+
+    def _learn(self, faces: list[Any], n_components: int, whiten: float) -> _Learnt:
+        self.grey_shift_ = self._measure_grey_shift(faces)
+        blocks = self._map_blocks(lambda blocks: blocks, faces)
+        if (lacks_face := np.isnan(blocks[:, 0, 0])).any():
+            blocks = blocks[~lacks_face]
+        mean = blocks.mean(axis=0)
+        blocks -= mean
         # Components past the number of faces would be arbitrary.
-        n_kept = min(self.n_components, n_bins, max(len(blocks) - 1, 1))
-
-        variances, axes = _principal_axes((blocks - self.mean_).swapaxes(0, 1), n_kept)
+        n_kept = min(n_components, blocks.shape[2], max(len(blocks) - 1, 1))
+        variances, axes = principal_axes(blocks, n_kept)
         # The floor keeps whitening from blowing up a component that is only rounding.
         scales = np.maximum(variances, 1e-3 * variances.max() or 1) ** (-whiten / 2)
         scales /= np.sqrt(np.sum(variances * scales**2)) or 1
-        self.components_ = axes * scales[:, np.newaxis]
-        return self
+        return _Learnt(mean, axes * scales[:, np.newaxis], self.grey_shift_)
+
+    def _measure_grey_shift(self, faces: list[Any]) -> np.ndarray | None:
+        coloured = [f for f in faces if isinstance(f, Face) and not f._is_monochrome]
+        if len(coloured) <= (1 - _RARE) * len(faces):
+            return None
+        # Choosing by content makes the folds of a study share most of their copies.
+        coloured.sort(key=lambda face: crc32(face.landmarks.tobytes()))
+        chosen = coloured[:_GREY_COPIES]
+        colour, grey = (
+            map_blocks(lambda b, _: b, self.transformer_, chosen, [flag] * len(chosen))
+            for flag in (False, True)
+        )
+        return (colour - grey).mean(axis=0)
 
     def transform(self, X: Any) -> np.ndarray:
         """Return the components, block after block.
@@ -114,7 +167,7 @@ class BlockPCATransformer(TransformerMixin, TakesImages):
             components = (blocks - self.mean_)[:, :, np.newaxis] @ self.components_
             return components.reshape(len(blocks), -1)
 
-        return self._map_batches(project, as_samples(X))
+        return self._map_blocks(project, as_samples(X))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Name the columns like ``block3_component0``."""
@@ -124,20 +177,25 @@ class BlockPCATransformer(TransformerMixin, TakesImages):
             [f"block{block}_component{axis}" for block, axis in cells], object
         )
 
-    def _map_batches(self, finish: Any, faces: list[Any]) -> np.ndarray:
-        def run(batch: slice) -> np.ndarray:
-            blocks = np.asarray(self.transformer_.transform(faces[batch]), np.float32)
-            return finish(blocks.reshape(len(blocks), -1, blocks.shape[-1]))
+    def _map_blocks(
+        self, finish: Callable[[np.ndarray], np.ndarray], faces: list[Any]
+    ) -> np.ndarray:
+        in_grey = self._turns_grey(faces)
 
-        batches = list(gen_batches(len(faces), _BATCH))
-        return np.concatenate(map_threads(run, batches, kernel_threads()))
+        def shift_and_finish(blocks: np.ndarray, rows: slice) -> np.ndarray:
+            if self.grey_shift_ is not None:
+                blocks[in_grey[rows]] += self.grey_shift_
+            return finish(blocks)
+
+        return map_blocks(shift_and_finish, self.transformer_, faces, in_grey.tolist())
+
+    def _turns_grey(self, faces: list[Any]) -> np.ndarray:
+        if self.all_grey_:
+            return np.array([isinstance(face, Face) for face in faces])
+        if self.grey_shift_ is None:
+            return np.zeros(len(faces), bool)
+        return _lack_colour(faces)
 
 
-def _principal_axes(blocks: np.ndarray, n_kept: int) -> tuple[np.ndarray, np.ndarray]:
-    """Find the variances and axes of centred (blocks, faces, bins), largest first."""
-    _, n_faces, n_bins = blocks.shape
-    largest = (n_bins - n_kept, n_bins - 1)
-    with one_blas_thread():
-        pairs = [eigh(b.T @ b / n_faces, subset_by_index=largest) for b in blocks]
-    variances, axes = (np.array(part)[..., ::-1] for part in zip(*pairs, strict=True))
-    return variances.clip(0), axes
+def _lack_colour(faces: list[Any]) -> np.ndarray:
+    return np.array([isinstance(face, Face) and face._is_monochrome for face in faces])

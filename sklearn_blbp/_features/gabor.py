@@ -20,6 +20,7 @@ from .._core.validation import (
 )
 from .._landmarks.layouts import feature_points
 from .._photo.decoding import array_to_rgb
+from .block_layout import BlockLayout
 from .gabor_kernel import block_moments, gabor_magnitudes
 from .levels import image_pixels
 
@@ -148,6 +149,11 @@ class GaborTransformer(BlockTransformer):
             tuple(check_number("frequencies", f, 0.01, 0.5) for f in frequencies),
             check_integer("n_orientations", self.n_orientations, 1, 64),
             None if self.at_points else check_grid(self.n_blocks),
+        )
+
+    def _layout(self, region: Face) -> BlockLayout | None:
+        return (
+            None if self.at_points else BlockLayout(region, check_grid(self.n_blocks))
         )
 
     def _check_images(self, X: Any) -> list[Any]:

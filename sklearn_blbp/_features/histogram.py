@@ -6,8 +6,9 @@ import numpy as np
 
 from .._core.base import BlockTransformer
 from .._core.cache import map_cached
-from .._core.records import CodeMap
+from .._core.records import CodeMap, Face
 from .._core.validation import as_records, check_flags, check_grid, first_record
+from .block_layout import BlockLayout
 from .histogram_kernel import count_codes
 
 
@@ -40,6 +41,11 @@ class BlockHistogramTransformer(BlockTransformer):
         The rows and columns of the blocks that are returned.
     n_bins_ : int
         The length of one block's histogram: the codes, plane after plane.
+
+    See Also
+    --------
+    LBPRotTransformer : Makes the code maps.
+    BlockNearestScoreRegressor : Rates a face from these blocks.
 
     Examples
     --------
@@ -110,7 +116,7 @@ class BlockHistogramTransformer(BlockTransformer):
             votes = count_codes(code_map, grid, self.overlap)
             if self.mirror:
                 half = np.s_[:, : self.grid_[1]]
-                votes = (votes[half] + mirror_blocks(votes, code_map)[half]) / 2
+                votes = (votes[half] + _mirror_blocks(votes, code_map)[half]) / 2
             if self.normalise:
                 votes = np.sqrt(votes / (votes.sum() or 1))
             return votes.reshape(-1, votes.shape[2])
@@ -119,12 +125,32 @@ class BlockHistogramTransformer(BlockTransformer):
         step = ("histogram", grid, self.overlap, self.mirror, self.normalise)
         return self._stack(map_cached(count, code_maps, step))
 
+    def _layout(self, region: Face) -> BlockLayout:
+        return BlockLayout(region, check_grid(self.n_blocks), self.mirror)
+
+    def _leftward(
+        self, code_map: CodeMap, slopes: np.ndarray, bins: np.ndarray, mean: np.ndarray
+    ) -> np.ndarray:
+        """Tell how much more than half of ``slopes * (bins - mean)`` is the left's.
+
+        The two blocks of a mirrored pair are told apart by their votes.
+        """
+        votes = count_codes(code_map, check_grid(self.n_blocks), self.overlap)
+        left, right = (
+            side[:, : self.grid_[1]].reshape(bins.shape)
+            for side in (votes, _mirror_blocks(votes, code_map))
+        )
+        if self.normalise:  # Votes add up under the root: a - b = (a² - b²) / (a + b).
+            bins = bins.clip(0) ** 2 / (bins.clip(0) + mean).clip(1e-12)
+        imbalance = (left - right) / (left + right).clip(1e-12)
+        return (slopes * bins * imbalance).sum(axis=1) / 2
+
     def _output_grid(self) -> tuple[int, int]:
         rows, columns = check_grid(self.n_blocks)
         return rows, (columns + 1) // 2 if self.mirror else columns
 
 
-def mirror_blocks(blocks: np.ndarray, code_map: CodeMap) -> np.ndarray:
+def _mirror_blocks(blocks: np.ndarray, code_map: CodeMap) -> np.ndarray:
     """Rearrange (rows, columns, bins) into those of the left-right mirror image."""
     if code_map.mirrored is None:
         raise ValueError("mirror=True needs codes from an even n_points")

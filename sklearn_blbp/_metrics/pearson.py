@@ -7,10 +7,11 @@ import numpy as np
 from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.metrics import make_scorer
 
+from .._core.validation import as_floats, check_choice
 from .correlation import correlate
 
 
-def pearson_r(y_true: Any, y_pred: Any) -> float:
+def pearson_r(y_true: Any, y_pred: Any, *, multioutput: str = "uniform_average") -> Any:
     """Return the correlation between ratings and predictions.
 
     Rows predicted as NaN, for a photo with no face, are left out. Constant values
@@ -20,12 +21,19 @@ def pearson_r(y_true: Any, y_pred: Any) -> float:
     Parameters
     ----------
     y_true, y_pred : array of shape (n_samples,) or (n_samples, n_targets)
-        Ratings and predictions.
+        Ratings and predictions. Of several traits, each is scored on the rows that
+        have it, and one with fewer than two such rows is left out.
+    multioutput : {"uniform_average", "raw_values"}, default="uniform_average"
+        Whether to return the mean of the traits' r, or each of them.
 
     Returns
     -------
-    r : float
-        From -1 to 1. With several targets, the mean of their r.
+    r : float or array of shape (n_targets,)
+        From -1 to 1.
+
+    See Also
+    --------
+    evaluate_predictions : The same with intervals, errors and groups.
 
     Examples
     --------
@@ -33,30 +41,38 @@ def pearson_r(y_true: Any, y_pred: Any) -> float:
     0.894
     """
     rated, predicted = (
-        np.asarray(y, float).reshape(len(y), -1) for y in (y_true, y_pred)
+        as_floats(name, y).reshape(len(y), -1).T
+        for name, y in (("y_true", y_true), ("y_pred", y_pred))
     )
     if rated.shape != predicted.shape:
         raise ValueError(
             f"y_true has shape {np.shape(y_true)}, but y_pred has {np.shape(y_pred)}."
         )
-    has_face = ~np.isnan(predicted).all(axis=1)
-    pair = np.stack([rated[has_face], predicted[has_face]])
-    if not np.isfinite(pair).all():
-        raise ValueError("y_true or y_pred contains NaN or infinity.")
-    if has_face.sum() < 2:
+    check_choice("multioutput", multioutput, ("uniform_average", "raw_values"))
+    may_have_gaps = np.ndim(y_true) == 2 or np.ma.isMaskedArray(y_true)
+    if not may_have_gaps and np.isnan(rated[~np.isnan(predicted)]).any():
+        raise ValueError("y_true contains NaN. Leave out the photos with no rating.")
+    pairs = [
+        np.stack(pair)[:, ~np.isnan(sum(pair))]
+        for pair in zip(rated, predicted, strict=True)
+    ]
+    is_scored = np.array([pair.shape[1] >= 2 for pair in pairs])
+    if not is_scored.any():
         raise ValueError(
-            f"Pearson's r needs at least 2 samples with a face; got {has_face.sum()}. "
-            "Use larger folds or, for leave-one-out, score cross_val_predict's output."
+            "Pearson's r needs at least 2 samples with a face; got "
+            f"{pairs[0].shape[1]}. Use larger folds or, for leave-one-out, score "
+            "cross_val_predict's output."
         )
 
-    by_target = correlate(pair[0].T, pair[1].T, fewest=2)
-    if np.isnan(by_target).any():
+    by_target = np.array([correlate(*pair, fewest=2) for pair in pairs])
+    if np.isnan(by_target[is_scored]).any():
         warnings.warn(
             "The predictions or the ratings are constant, so Pearson's r is set to 0.",
             UndefinedMetricWarning,
             stacklevel=2,
         )
-    return float(np.nan_to_num(by_target).mean())
+    by_target = np.where(is_scored, np.nan_to_num(by_target), np.nan)
+    return by_target if multioutput == "raw_values" else float(np.nanmean(by_target))
 
 
 pearson_scorer = make_scorer(pearson_r)

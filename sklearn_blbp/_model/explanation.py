@@ -3,22 +3,21 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.pipeline import FeatureUnion, Pipeline
+import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from .._core.records import CodeMap, Face
-from .._core.validation import check_grid, check_integer, describe
-from .._features.block_pca import BlockPCATransformer
-from .._features.histogram import BlockHistogramTransformer, mirror_blocks
-from .._features.histogram_kernel import block_of_pixel, count_codes
-from .._mask.face_mask import FaceMaskTransformer, NoFaceError
-from .._mask.region import FaceRegionTransformer
-from .._score.kernel_ridge import KernelRidgeCV
-from .._score.nearest import BlockNearestScoreRegressor
+from .._core.records import Face
+from .._core.validation import describe, trait_index
+from .._features.block_layout import locate_blocks
+from .._features.shape import FaceShapeTransformer
+from .._landmarks.sources import split_sample
+from .._mask.face_mask import NoFaceError
+from .attribution import attribute, can_attribute
+from .parts import View, regressor_of, trace_views, unwrap
 
 
 class Explanation(NamedTuple):
-    """One prediction as a sum: ``baseline + shape + contributions.sum()``.
+    """One prediction as a sum: ``baseline + shape + other + contributions.sum()``.
 
     The sum is the rating, before it is clipped to the range of the training ratings.
 
@@ -32,9 +31,14 @@ class Explanation(NamedTuple):
         The mean training rating for the lookup. For kernel ridge, the prediction
         for the mean training features.
     shape : float
-        What features with no place on the face add: the landmarks' shape.
+        What the landmarks' shape adds.
     contributions : array of the shape of ``face.mask``
         What each block adds, spread evenly over its pixels.
+    other : float
+        What the views with no place on the face add, such as a column of ages. It is 0
+        for the presets.
+    views : dict of str to float
+        The same sum, less the baseline, by the name of each view.
     """
 
     face: Face
@@ -42,9 +46,11 @@ class Explanation(NamedTuple):
     baseline: float
     shape: float
     contributions: np.ndarray
+    other: float
+    views: dict[str, float]
 
 
-def explain_rating(model: Any, photo: Any, *, target: int = 0) -> Explanation:
+def explain_rating(model: Any, photo: Any, *, target: int | str = 0) -> Explanation:
     """Find how much each region of a face raises or lowers its predicted rating.
 
     The lookup's blocks contribute their scores' distance from the mean rating. Kernel
@@ -53,15 +59,26 @@ def explain_rating(model: Any, photo: Any, *, target: int = 0) -> Explanation:
     Parameters
     ----------
     model : Pipeline or fitted search
-        A fitted pipeline that is built like one of the presets.
-    photo : path, array or PIL image
-        One photo, or a pair of a photo and its landmarks.
-    target : int, default=0
-        Which column of the ratings to explain, if there were several.
+        A fitted pipeline that ends in one of this package's regressors. Its views may
+        be joined by a ``FeatureUnion`` or a ``ColumnTransformer``. A transformer of
+        your own gets a place on the map if it has a ``grid_`` of (rows, columns).
+    photo : path, array, PIL image or row of a DataFrame
+        One photo, a pair of a photo and its landmarks, or one row of the table that a
+        ``ColumnTransformer`` takes.
+    target : int or str, default=0
+        The number or the name of the trait to explain, if there were several.
 
     Returns
     -------
     explanation : Explanation
+
+    See Also
+    --------
+    plots.ContributionDisplay : Draws the result.
+
+    References
+    ----------
+    Sundararajan, Taly and Yan (2017). Axiomatic attribution for deep networks. ICML.
 
     Examples
     --------
@@ -73,134 +90,60 @@ def explain_rating(model: Any, photo: Any, *, target: int = 0) -> Explanation:
     True
     """
     check_is_fitted(model)
-    model = getattr(model, "best_estimator_", model)
-    split = _splitter(model)
-    (face,) = model[0].transform([photo])
-    if face is None:
-        raise NoFaceError(f"No face was found in {describe(photo, 0)}.")
-    features = model[1:-1].transform([face])
-    ratings = model[-1].predict(features).ravel()
-    target = check_integer("target", target, 0, len(ratings) - 1)
-    return Explanation(
-        face, float(ratings[target]), *split(model, face, features, target)
-    )
+    regressor = regressor_of(model)
+    if isinstance(photo, pd.Series):
+        photo = photo.to_frame().T.infer_objects()
+    X = photo if isinstance(photo, pd.DataFrame) else [photo]
+    if len(X) != 1:
+        raise ValueError(f"photo must be one row; got {len(X)}.")
+    features, views = trace_views(model, X)
+    faces = [view.faces[0] for view in views if view.faces]
+    if not (faces and can_attribute(regressor)):
+        raise ValueError(
+            "Only a pipeline like the presets can be explained: FaceMaskTransformer, "
+            "then features, then BlockNearestScoreRegressor or KernelRidgeCV."
+        )
+    if (face := faces[0]) is None:
+        raise NoFaceError(
+            f"No face was found in {describe(split_sample(photo)[0], 0)}."
+        )
 
-
-def _splitter(model: Any) -> Any:
-    if isinstance(model, Pipeline) and isinstance(model[0], FaceMaskTransformer):
-        if isinstance(model[-1], BlockNearestScoreRegressor) and model[-1].grid_:
-            return _split_lookup
-        views = [
-            view
-            for _, view in getattr(model[1], "transformer_list", ())
-            if view != "drop"
-        ]
-        is_union = len(model) == 3 and isinstance(model[1], FeatureUnion)
-        if (
-            is_union
-            and isinstance(model[2], KernelRidgeCV)
-            and all(isinstance(view, BlockPCATransformer) for view in views)
-        ):
-            return _split_kernel_ridge
-    raise ValueError(
-        "Only a pipeline like the presets can be explained: FaceMaskTransformer, then "
-        "either blocks and BlockNearestScoreRegressor, or a FeatureUnion of "
-        "BlockPCATransformer and KernelRidgeCV."
-    )
-
-
-def _split_lookup(
-    model: Pipeline, face: Face, blocks: np.ndarray, target: int
-) -> tuple[float, float, np.ndarray]:
-    lookup = model[-1]
-    scores = lookup.match_blocks(blocks).scores.reshape(*lookup.grid_, -1)[..., target]
-    mean, slope, intercept = (
-        np.ravel(value)[target % np.size(value)]
-        for value in (lookup.mean_rating_, lookup.slope_, lookup.intercept_)
-    )
-    shares = np.nan_to_num(slope * (scores - mean) / np.isfinite(scores).sum())
-    if getattr(model[-2], "mirror", False):
-        shares = _unfold(shares / 2, shares / 2, model[-2])
-    return float(slope * mean + intercept), 0.0, _paint(shares, model[1:-1], face)
-
-
-def _split_kernel_ridge(
-    model: Pipeline, face: Face, features: np.ndarray, target: int
-) -> tuple[float, float, np.ndarray]:
-    union, features = model[1], np.asarray(features)[0]
-    baseline, slopes = model[2]._mean_slopes(features, target)
-    shape, contributions = 0.0, np.zeros(face.mask.shape)
-    for name, view in union.transformer_list:
-        if view == "drop":
-            continue
-        n_blocks, _, n_components = view.components_.shape
-        own, slopes = np.split(slopes, [n_blocks * n_components])
-        own = own.reshape(n_blocks, n_components, 1) * (
-            union.transformer_weights or {}
-        ).get(name, 1)
-        bin_slopes, steps = (view.components_ @ own)[..., 0], view.transformer_
-        bins = np.reshape(steps.transform([face]), view.mean_.shape)
-        if isinstance(steps, Pipeline) and isinstance(
-            steps[-1], BlockHistogramTransformer
-        ):
-            (code_map,) = steps[:-1].transform([face])
-            shares = _block_shares(bin_slopes, bins, view.mean_, steps[-1], code_map)
-            contributions += _paint(shares, steps, face)
+    ratings = np.ravel(unwrap(model).predict(X))
+    target = trait_index(target, regressor.target_names_, len(ratings))
+    baseline, shares, slopes = attribute(regressor, features, views, target)
+    if len(shares) < len(
+        views
+    ):  # One lookup over all the views cannot tell them apart.
+        views = [views[0]._replace(name="features", steps=[])]
+    shape, other, contributions, by_view = 0.0, 0.0, np.zeros(face.mask.shape), {}
+    for view, (share,) in zip(views, shares, strict=True):
+        by_view[view.name] = total = float(share.sum())
+        on_face = _map(view, share, slopes, face)
+        if on_face is not None:
+            contributions += on_face
+        elif view.steps and isinstance(view.steps[-1], FaceShapeTransformer):
+            shape += total
         else:
-            shape += float(np.sum(bin_slopes * (bins - view.mean_)))
-    return baseline, shape, contributions
+            other += total
+    rating = float(ratings[target])
+    return Explanation(face, rating, baseline, shape, contributions, other, by_view)
 
 
-def _block_shares(
-    slopes: np.ndarray,
-    bins: np.ndarray,
-    mean: np.ndarray,
-    step: BlockHistogramTransformer,
-    code_map: CodeMap,
-) -> np.ndarray:
-    """Sum ``slopes * (bins - mean)`` by block. Votes part a mirrored pair."""
-    slopes, bins, mean = (
-        array.reshape(*step.grid_, -1) for array in (slopes, bins, mean)
-    )
-    if not step.mirror:
-        return (slopes * (bins - mean)).sum(axis=2)
-    if (
-        step.normalise
-    ):  # Votes add up before the square root, and a - b = (a² - b²) / (a + b).
-        slopes, bins, mean = slopes / np.maximum(bins + mean, 1e-12), bins**2, mean**2
-    votes = count_codes(code_map, check_grid(step.n_blocks), step.overlap)
-    left, right = (
-        side[:, : step.grid_[1]] for side in (votes, mirror_blocks(votes, code_map))
-    )
-    halves = (
-        bins * side / np.maximum(left + right, 1e-12) - mean / 2
-        for side in (left, right)
-    )
-    left, right = ((slopes * half).sum(axis=2) for half in halves)
-    return _unfold(left, right, step)
-
-
-def _unfold(
-    left: np.ndarray, right: np.ndarray, step: BlockHistogramTransformer
-) -> np.ndarray:
-    shares = np.zeros(check_grid(step.n_blocks))
-    shares[:, : left.shape[1]] += left
-    shares[:, -right.shape[1] :] += right[:, ::-1]
-    return shares
-
-
-def _paint(shares: np.ndarray, steps: Pipeline, face: Face) -> np.ndarray:
-    """Spread each block's share over its pixels, in the frame of the whole face."""
-    region = (
-        steps[0].transform([face])[0]
-        if isinstance(steps[0], FaceRegionTransformer)
-        else face
-    )
-    left, top = np.rint(face.landmarks[0] - region.landmarks[0]).astype(int)
-    rows, columns = map(block_of_pixel, region.mask.shape, shares.shape)
-    areas = np.outer(np.bincount(rows)[rows], np.bincount(columns)[columns])
-    canvas = np.zeros(face.mask.shape)
-    canvas[top : top + len(rows), left : left + len(columns)] = (
-        shares[np.ix_(rows, columns)] / areas
-    )
-    return canvas
+def _map(
+    view: View, shares: np.ndarray, slopes: np.ndarray | None, face: Face
+) -> np.ndarray | None:
+    """Spread the blocks' shares over the face. None if they have no place on it."""
+    if not (view.steps and view.faces and view.faces[0] is face):
+        return None
+    layout, given = locate_blocks(view.steps, face)
+    if layout is None or len(shares) != layout.n_blocks:
+        return None
+    leftward = 0
+    if layout.mirrored and view.pca and slopes is not None:
+        components = view.pca.components_
+        own = view.weight * slopes[0, view.columns].reshape(len(components), -1, 1)
+        (bins,) = view.pca._map_blocks(np.asarray, [face])
+        leftward = view.steps[-1]._leftward(
+            given, (components @ own)[..., 0], bins, view.pca.mean_
+        )
+    return layout.spread(layout.share_out(shares, leftward), face)

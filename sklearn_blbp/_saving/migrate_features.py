@@ -1,21 +1,41 @@
 """Bring the later steps from format 1 up to date."""
 
+import numpy as np
 from sklearn.base import BaseEstimator
 
-from .._core.base import FittedParameters, StatelessImageTransformer
+from .._core.base import BlockTransformer, StatelessImageTransformer
+from .._features.block_pca import BlockPCATransformer
+from .._score.kernel_ridge import KernelRidgeCV
 from .._score.nearest import BlockNearestScoreRegressor
 
 
 def migrate_features(step: BaseEstimator) -> None:
     """Upgrade one step in place."""
-    state = vars(step)
-    if isinstance(step, BlockNearestScoreRegressor) and "index_" in state:
-        # Format 1 held (blocks, panels, bins, 64 faces), padded to whole panels.
-        panels = state.pop("index_")
-        by_face = panels.transpose(1, 3, 0, 2).reshape(-1, *panels.shape[::2])
-        step.__setstate__(state | {"histograms_": by_face[: len(step.ratings_)]})
-    is_fitted = any(name.endswith("_") for name in state)
-    if isinstance(step, FittedParameters) and (
-        is_fitted or isinstance(step, StatelessImageTransformer)
-    ):
-        step._note_parameters()
+    is_fitted = any(name.endswith("_") for name in vars(step))
+    match step:
+        case StatelessImageTransformer():
+            step._note_parameters()
+        case BlockTransformer() if is_fitted:
+            step._note_parameters()
+        case BlockPCATransformer() if is_fitted:
+            # It took faces with and without colour as they came.
+            step.grey_shift_, step.all_grey_ = None, False
+        case BlockNearestScoreRegressor() if is_fitted:
+            _migrate_lookup(step)
+        case KernelRidgeCV():
+            step.alphas = None
+            if is_fitted:
+                step.target_names_ = None
+
+
+def _migrate_lookup(step: BlockNearestScoreRegressor) -> None:
+    state = step.__dict__
+    del state["n_faces_"]
+    # Format 1 held (blocks, panels, bins, 64 faces), padded to whole panels.
+    panels, ratings = state.pop("index_"), step.ratings_
+    by_face = panels.transpose(1, 3, 0, 2).reshape(-1, *panels.shape[::2])
+    histograms = by_face[: len(ratings)]
+    has_face = ~np.isnan(histograms).all(axis=(1, 2))
+    step.weights_, step.target_names_ = (np.ones(ratings.T.shape) * has_face).T, None
+    step.__setstate__(state | {"histograms_": histograms})
+    step._note_parameters()

@@ -3,15 +3,19 @@
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted
+from xxhash import xxh3_64_intdigest
 
-from .._core.validation import check_integer, check_number
-from .base import FaceRegressor
+from .._core.validation import as_floats, check_integer, check_number
+from .base import FaceRegressor, traits_by_weights
+from .repeats import group_repeats
 from .ridge_solver import similarity, solve, squared_lengths
 
 _PENALTIES = np.logspace(-3, 2, 21)
 _BATCH = 1000
+_MOST_HELD_OUT = 6000  # Grouping is quadratic, and more residuals would add nothing.
 
 
 class KernelRidgeCV(FaceRegressor):
@@ -21,12 +25,11 @@ class KernelRidgeCV(FaceRegressor):
 
         \hat y(x) = \bar y + \sum_i w_i \exp(-\gamma \, \|x - x_i\|^2 / v)
 
-    Here :math:`v` is the total variance of the training features. The penalty, from
-    0.001 to 100, is the one with the least leave-one-out error, and those errors
-    also give the prediction interval. For that, near copies of a row, up to 12 among
-    the centres, are left out with it. Predictions stay within the range of the
-    training ratings. A row of NaN, for a photo with no face, is ignored by ``fit``
-    and predicted as NaN.
+    Here :math:`v` is the total variance of the training features. Each trait's penalty
+    is the one with the least held-out error, and those errors also give the prediction
+    interval. Rows that probably show one person are held out together, so both hold
+    for new people. Predictions stay within the range of the training ratings. A row of
+    NaN, for a photo with no face, is ignored by ``fit`` and predicted as NaN.
 
     Parameters
     ----------
@@ -36,21 +39,35 @@ class KernelRidgeCV(FaceRegressor):
         The most training faces :math:`x_i` to keep. Up to it, the fit is exact. Past
         it, all faces are fitted through that many (Nystroem's method), so time grows
         linearly and the model's size does not grow.
+    alphas : float or sequence of floats, default=None
+        The penalties to try. None is 21 from 0.001 to 100, times the mean weight.
 
     Attributes
     ----------
     alpha_ : float or array of shape (n_targets,)
         The chosen penalty.
     residuals_ : array of shape (n_faces,) or (n_faces, n_targets)
-        The sizes of the leave-one-out errors, in rising order.
+        The sizes of the held-out errors, in rising order. NaN, at the end, stands for
+        a missing rating, and for the faces past about 6,000.
     centres_ : array of shape (n_centres, n_features)
         The kept faces' features, centred, scaled and rounded to half precision.
     dual_coef_ : array of shape (n_centres,) or (n_centres, n_targets)
         The weights :math:`w_i`.
     intercept_ : float or array of shape (n_targets,)
         The mean training rating.
+    target_names_ : list of str or None
+        The traits, if y was a DataFrame.
     n_features_in_ : int
         The number of features.
+
+    See Also
+    --------
+    sklearn.kernel_ridge.KernelRidge : The same model, with a fixed penalty.
+
+    References
+    ----------
+    Rifkin and Lippert (2007). Notes on regularized least squares.
+    MIT-CSAIL-TR-2007-025.
 
     Examples
     --------
@@ -61,19 +78,28 @@ class KernelRidgeCV(FaceRegressor):
     (array([0.84]), (1, 2))
     """
 
-    def __init__(self, gamma: float = 0.25, max_centres: int = 6000) -> None:
+    def __init__(
+        self, gamma: float = 0.25, max_centres: int = 6000, *, alphas: Any = None
+    ) -> None:
         self.gamma = gamma
         self.max_centres = max_centres
+        self.alphas = alphas
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None
+    ) -> Self:
         """Choose the penalty and find the weights.
 
         Parameters
         ----------
         X : array of shape (n_samples, n_features)
             Features.
-        y : array of shape (n_samples,) or (n_samples, n_targets)
-            Ratings.
+        y : array or DataFrame of shape (n_samples,) or (n_samples, n_targets)
+            Ratings. Of several traits, one that is NaN leaves the others in use.
+        sample_weight : array of shape (n_samples,), default=None
+            The weight of each row's squared error, such as its number of ratings.
+        groups : array of shape (n_samples,), default=None
+            Who is in each photo. By default it is guessed from the features.
 
         Returns
         -------
@@ -82,35 +108,70 @@ class KernelRidgeCV(FaceRegressor):
         gamma = check_number("gamma", self.gamma, 1e-6, 1e3)
         max_centres = check_integer("max_centres", self.max_centres, 1)
         X, has_face = self._check_features(X, reset=True)
-        kept = np.flatnonzero(has_face)
-        if len(kept) > max_centres:  # The first rows become the centres.
-            kept = np.random.default_rng(0).permutation(kept)
-        rows, y = X[kept], self._check_ratings(y, has_face)[kept]
-        self.mean_ = rows.mean(axis=0, dtype=float)
-        rows -= self.mean_
-        self.scale_ = float(
-            np.sqrt(gamma / (squared_lengths(rows).mean(dtype=float) or 1))
-        )
-        rows *= self.scale_
-        rows[:] = rows.astype(
-            np.float16
-        )  # So that saving in half precision loses nothing.
+        y, weights = self._check_ratings(y, has_face, sample_weight)
+        shape, used = y.shape[1:], np.flatnonzero(weights.reshape(len(y), -1).any(1))
+        y, weights = (values[used].reshape(len(used), -1) for values in (y, weights))
+        y[weights == 0] = np.nan
 
-        centres = rows[:max_centres]
-        self.intercept_, self.range_ = (
-            y.mean(axis=0),
-            np.array([y.min(axis=0), y.max(axis=0)]),
+        # Equal rows become one. The order of their hashes is a shuffle that does not
+        # depend on X's, and the first in it become the centres.
+        hashes = np.array([xxh3_64_intdigest(X[row].data) for row in used], np.uint64)
+        _, first, merged = np.unique(hashes, return_index=True, return_inverse=True)
+        totals, sums = (
+            _sum_by(merged, v) for v in (weights, weights * np.nan_to_num(y))
         )
-        targets = (y - self.intercept_).reshape(len(y), -1)
-        alphas, weights, residuals = solve(
-            rows, len(centres), targets.astype(np.float32), _PENALTIES
+        intercept = sums.sum(axis=0) / totals.sum(axis=0)
+        targets = sums / np.where(totals, totals, 1) - intercept
+        rows = self._fit_scale(X[used[first]], totals.max(axis=1), gamma)
+        people = _people(rows, groups, used[first], len(X))
+
+        alphas, errors = np.empty(y.shape[1]), np.full(totals.shape, np.nan)
+        coefficients = np.zeros((min(len(rows), max_centres), y.shape[1]))
+        for traits in traits_by_weights(totals):
+            weight = totals[:, traits[0]]
+            rated = np.flatnonzero(weight)
+            is_exact = rated[-1] < max_centres
+            kept = rated if is_exact else np.arange(max_centres)
+            alphas[traits], coefficients[np.ix_(kept, traits)], residuals = solve(
+                rows if weight.all() else rows[rated],
+                None if is_exact else rows[:max_centres],
+                targets[np.ix_(rated, traits)],
+                weight[rated],
+                people[rated],
+                self._penalties(weight[rated].mean()),
+            )
+            errors[np.ix_(rated, traits)] = residuals
+        errors = errors[merged] + (y - intercept - targets[merged])
+
+        self.alpha_, self.intercept_ = (
+            v.reshape(shape)[()] for v in (alphas, intercept)
         )
-        self.alpha_ = alphas.reshape(y.shape[1:])[()]
-        self.dual_coef_ = weights.reshape(-1, *y.shape[1:]).astype(float)
-        self.residuals_ = np.sort(np.abs(residuals), axis=0).reshape(y.shape)
-        self.centres_ = centres.astype(float)
+        self.range_ = np.array([np.nanmin(y, 0), np.nanmax(y, 0)]).reshape(2, *shape)
+        self.dual_coef_ = coefficients.reshape(-1, *shape)
+        self.residuals_ = np.sort(np.abs(errors), axis=0).reshape(-1, *shape)
+        self.centres_ = rows[:max_centres].astype(float)
         self.centre_lengths_ = squared_lengths(self.centres_)
         return self
+
+    def _fit_scale(
+        self, rows: np.ndarray, weights: np.ndarray, gamma: float
+    ) -> np.ndarray:
+        """Centre and scale the rows in place, so that their variance is ``gamma``."""
+        self.mean_ = np.einsum("i,ij->j", weights / weights.sum(), rows)
+        rows -= self.mean_.astype(np.float32)
+        variance = np.average(squared_lengths(rows), weights=weights)
+        self.scale_ = float(np.sqrt(gamma / (variance or 1)))
+        rows *= self.scale_
+        rows[:] = rows.astype(np.float16)  # So that half precision saves them exactly.
+        return rows
+
+    def _penalties(self, mean_weight: float) -> np.ndarray:
+        if self.alphas is None:
+            return _PENALTIES * mean_weight
+        alphas = as_floats("alphas", self.alphas).ravel()
+        if not (len(alphas) and (alphas > 0).all()):
+            raise ValueError(f"alphas must be positive numbers; got {self.alphas!r}.")
+        return alphas
 
     def predict(self, X: Any, coverage: float | None = None) -> Any:
         """Return the ratings and, if asked, an interval around each.
@@ -140,31 +201,32 @@ class KernelRidgeCV(FaceRegressor):
         ratings = np.clip(self.intercept_ + np.concatenate(sums), *self.range_)
         if coverage is None:
             return ratings
-        n_faces = len(self.residuals_)
-        rank = max(
-            int(np.ceil(check_number("coverage", coverage, 0, 1) * (n_faces + 1))), 1
+        share = check_number("coverage", coverage, 0, 1)
+        by_trait = self.residuals_.reshape(len(self.residuals_), -1).T
+        reach = np.reshape(
+            [_reach(sizes, share) for sizes in by_trait], ratings.shape[1:]
         )
-        reach = self.residuals_[rank - 1] if rank <= n_faces else np.inf
         return ratings, np.stack([ratings - reach, ratings + reach], axis=-1)
 
-    def _mean_slopes(
-        self, features: np.ndarray, target: int
-    ) -> tuple[float, np.ndarray]:
-        """Predict for zero features, and average the gradient from there on.
+    def _mean_slopes(self, X: np.ndarray, target: int) -> tuple[float, np.ndarray]:
+        """Predict for the mean features, and average the gradient from there to X.
 
-        The gradient times ``features`` is then the change in the prediction.
+        These are integrated gradients: times ``X - mean_``, a row's slopes sum to the
+        change in its prediction.
         """
+        rows = self._scaled(X)
+        coefficients = self.dual_coef_.reshape(len(self.centres_), -1)[:, target]
+        products, lengths = rows @ self.centres_.T, squared_lengths(rows)[:, np.newaxis]
+        on_centres, on_row = np.zeros_like(products), np.zeros((len(rows), 1))
         nodes, node_weights = np.polynomial.legendre.leggauss(12)
-        path = self._scaled(np.outer([0, *(nodes + 1) / 2], features))
-        pulls = (
-            self._similarities(path)
-            * self.dual_coef_.reshape(len(self.centres_), -1)[:, target]
-        )
-        gradients = 2 * (
-            pulls @ self.centres_ - pulls.sum(axis=1, keepdims=True) * path
-        )
-        start = np.ravel(self.intercept_)[target] + pulls[0].sum()
-        return float(start), self.scale_ * node_weights / 2 @ gradients[1:]
+        for t, weight in zip((nodes + 1) / 2, node_weights, strict=True):
+            distances = t * t * lengths - 2 * t * products + self.centre_lengths_
+            terms = weight * coefficients * np.exp(-distances)
+            on_centres += terms
+            on_row += t * terms.sum(axis=1, keepdims=True)
+        start = np.ravel(self.intercept_)[target]
+        start += coefficients @ np.exp(-self.centre_lengths_)
+        return float(start), self.scale_ * (on_centres @ self.centres_ - on_row * rows)
 
     def _scaled(self, X: np.ndarray) -> np.ndarray:
         return (X - self.mean_) * self.scale_
@@ -177,6 +239,31 @@ class KernelRidgeCV(FaceRegressor):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(_with_centres_as(np.float64, state))
+
+
+def _sum_by(labels: np.ndarray, values: np.ndarray) -> np.ndarray:
+    return np.column_stack([np.bincount(labels, column) for column in values.T])
+
+
+def _people(
+    rows: np.ndarray, groups: Any, sources: np.ndarray, n_samples: int
+) -> np.ndarray:
+    """Label the rows that are held out together, with -1 for those that are not."""
+    if groups is None:
+        labels = group_repeats(rows, caution=1.25, n_seeds=_MOST_HELD_OUT)
+        return np.where(labels < _MOST_HELD_OUT, labels, -1)
+    if np.shape(groups) != (n_samples,):
+        raise ValueError(
+            f"groups must have the shape ({n_samples},); got {np.shape(groups)}."
+        )
+    return pd.factorize(np.asarray(groups)[sources], use_na_sentinel=False)[0]
+
+
+def _reach(sizes: np.ndarray, share: float) -> float:
+    """Give the conformal quantile of sorted errors, whose NaN come last."""
+    n_errors = np.count_nonzero(~np.isnan(sizes))
+    rank = max(int(np.ceil(share * (n_errors + 1))), 1)
+    return sizes[rank - 1] if rank <= n_errors else np.inf
 
 
 def _with_centres_as(dtype: type, state: dict[str, Any]) -> dict[str, Any]:

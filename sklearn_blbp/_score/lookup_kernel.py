@@ -73,12 +73,20 @@ def index_scaled(histograms: np.ndarray) -> np.ndarray:
 
 
 def find_nearest(
-    index: np.ndarray, queries: np.ndarray, n_neighbors: int, metric: Metric
+    index: np.ndarray,
+    queries: np.ndarray,
+    n_neighbors: int,
+    metric: Metric,
+    candidates: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return distances and training rows, both (n, blocks, n_neighbors), nearest first.
 
-    Where there is no match, the distance is NaN and the row is -1.
+    Only the rows that ``candidates`` marks are matched. Where there is no match, the
+    distance is NaN and the row is -1.
     """
+    # Each sum starts from this, and NaN is below no limit.
+    starts = np.full(index.shape[1] * _PANEL, np.nan, np.float32)
+    starts[: len(candidates)][candidates] = 0
     n_queries, n_blocks, _ = queries.shape
     sums = np.full((n_blocks, n_queries, n_neighbors), np.inf, np.float32)
     rows = np.full(sums.shape, -1, np.int32)
@@ -90,7 +98,17 @@ def find_nearest(
         block, query = task
         blocks = (block, min(block + block_step, n_blocks))
         span = (query, min(query + query_step, n_queries))
-        _search(index, queries, metric.scaling, metric.term, blocks, span, sums, rows)
+        _search(
+            index,
+            starts,
+            queries,
+            metric.scaling,
+            metric.term,
+            blocks,
+            span,
+            sums,
+            rows,
+        )
 
     tasks = [
         (block, query)
@@ -157,6 +175,7 @@ def _term(kind: int, value: float, training: Any) -> Any:
 @kernel
 def _search(
     index: np.ndarray,
+    starts: np.ndarray,
     queries: np.ndarray,
     scaling: int,
     kind: int,
@@ -194,7 +213,7 @@ def _search(
         for row in range(0, n_panels * _PANEL, LANES):
             start = (block * n_panels + row // _PANEL) * n_bins * _PANEL + row % _PANEL
             for query in range(0, n_queries, 4):
-                a = b = c = d = repeat(0)
+                a = b = c = d = load(starts, row)
                 for bin_ in range(n_bins):
                     training = load(index, start + bin_ * _PANEL)
                     a = a + _term(kind, scaled[bin_, query], training)

@@ -1,13 +1,13 @@
 """From block histograms to ratings, by the paper's per-block lookup."""
 
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from sklearn.utils import Tags, gen_batches
-from sklearn.utils.validation import check_is_fitted
 
 from .._core.validation import check_choice, check_flags, check_integer
-from .base import FaceRegressor
+from .base import FaceRegressor, traits_by_weights
 from .lookup_kernel import (
     METRICS,
     build_index,
@@ -65,12 +65,24 @@ class BlockNearestScoreRegressor(FaceRegressor):
     ----------
     ratings_ : array of shape (n_samples,) or (n_samples, n_targets)
         The training ratings.
+    weights_ : array of the shape of ``ratings_``
+        The weight of each, which is 0 where it is missing or the photo has no face.
+    target_names_ : list of str or None
+        The traits, if y was a DataFrame.
     slope_, intercept_ : float or array of shape (n_targets,)
         The line that is applied to the mean: 1 and 0 without ``rescale``.
     grid_ : (int, int) or None
         The rows and columns of blocks, if X declared them.
     n_features_in_ : int
         The length of X's second axis.
+
+    See Also
+    --------
+    sklearn.neighbors.KNeighborsRegressor : One lookup for the whole face.
+
+    References
+    ----------
+    Lu, Xiao and Chen (2016). https://doi.org/10.5220/0005670500870092
 
     Examples
     --------
@@ -85,6 +97,8 @@ class BlockNearestScoreRegressor(FaceRegressor):
 
     slope_: Any
     intercept_: Any
+    ratings_: np.ndarray
+    weights_: np.ndarray
 
     def __init__(
         self, n_neighbors: int = 1, metric: str = "cosine", *, rescale: bool = False
@@ -93,15 +107,17 @@ class BlockNearestScoreRegressor(FaceRegressor):
         self.metric = metric
         self.rescale = rescale
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Keep the training faces' blocks and ratings.
 
         Parameters
         ----------
         X : array of shape (n_samples, blocks, bins) or (n_samples, bins)
             Histograms. A 2-D X is a single block.
-        y : array of shape (n_samples,) or (n_samples, n_targets)
-            Ratings.
+        y : array or DataFrame of shape (n_samples,) or (n_samples, n_targets)
+            Ratings. Of several traits, each is looked up among the faces that have it.
+        sample_weight : array of shape (n_samples,), default=None
+            The weight of each face's rating in every mean. At 0 it is never matched.
 
         Returns
         -------
@@ -111,14 +127,14 @@ class BlockNearestScoreRegressor(FaceRegressor):
         check_flags(rescale=self.rescale)
         self.metric_, self.grid_ = self.metric, getattr(X, "grid", None)
         histograms, has_face = self._check_histograms(X, reset=True)
-        self.ratings_ = self._check_ratings(y, has_face)
-        self.mean_rating_ = self.ratings_[has_face].mean(axis=0)
-        self.n_faces_ = int(has_face.sum())
-        self._check_n_neighbors(spare=int(self.rescale))
+        self.ratings_, self.weights_ = self._check_ratings(y, has_face, sample_weight)
+        self.mean_rating_ = _weighted_mean(self.ratings_, self.weights_, axis=0)
+        self._check_n_neighbors()
         self._index = build_index(histograms, METRICS[self.metric_])
         self.slope_, self.intercept_ = (
             self._fit_line(histograms) if self.rescale else (1.0, 0.0)
         )
+        self._note_parameters()
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -147,47 +163,61 @@ class BlockNearestScoreRegressor(FaceRegressor):
         -------
         matches : BlockMatches
         """
-        distances, rows = self._find(self._check_queries(X), self.n_neighbors)
-        return BlockMatches(self._block_scores(rows), distances, rows)
+        queries = self._check_queries(X)
+        used = self.weights_.reshape(len(self.weights_), -1).sum(axis=1) > 0
+        distances, rows = self._find(queries, self.n_neighbors, used)
+        return BlockMatches(self._block_votes(queries)[0], distances, rows)
 
     def _find(
-        self, queries: np.ndarray, n_neighbors: int
+        self, queries: np.ndarray, n_neighbors: int, candidates: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        return find_nearest(self._index, queries, n_neighbors, METRICS[self.metric_])
+        metric = METRICS[self.metric_]
+        return find_nearest(self._index, queries, n_neighbors, metric, candidates)
 
-    def _block_scores(self, rows: np.ndarray) -> np.ndarray:
-        ratings = self.ratings_[rows]
-        ratings[rows < 0] = np.nan
-        return _mean_of_present(ratings, axis=2)
+    def _block_votes(
+        self, queries: np.ndarray, own_rows: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Give each block's score and its weight. No query matches its own row."""
+        ratings, weights = (
+            values.reshape(len(values), -1) for values in (self.ratings_, self.weights_)
+        )
+        scores, votes = np.empty((2, *queries.shape[:2], ratings.shape[1]))
+        for traits in traits_by_weights(weights > 0):
+            n_neighbors = self.n_neighbors + (own_rows is not None)
+            _, rows = self._find(queries, n_neighbors, weights[:, traits[0]] > 0)
+            if own_rows is not None:
+                is_own = rows == own_rows[:, np.newaxis, np.newaxis]
+                # Earlier duplicates may have crowded the row out. Then the last goes.
+                is_own[..., -1] |= ~is_own.any(axis=2)
+                rows = np.where(is_own, -1, rows)
+            shares = weights[:, traits][rows] * (rows >= 0)[..., np.newaxis]
+            scores[..., traits] = _weighted_mean(ratings[:, traits][rows], shares, 2)
+            votes[..., traits] = shares.sum(axis=2) / (rows >= 0).sum(
+                2, keepdims=True
+            ).clip(1)
+        shape = queries.shape[:2] + self.ratings_.shape[1:]
+        return scores.reshape(shape), votes.reshape(shape)
 
     def _mean_score(
         self, queries: np.ndarray, leave_one_out: bool = False
     ) -> np.ndarray:
-        n_neighbors = self.n_neighbors + leave_one_out
-        values_per_query = queries.shape[1] * n_neighbors * self.ratings_[0].size
-        means = []
-        for batch in gen_batches(
-            len(queries), max(_BATCH_VALUES // values_per_query, 1)
-        ):
-            _, rows = self._find(queries[batch], n_neighbors)
-            if leave_one_out:
-                is_self = rows == np.arange(batch.start, batch.stop)[:, None, None]
-                is_self[..., -1] |= ~is_self.any(
-                    axis=2
-                )  # Earlier duplicates crowded it out.
-                rows = np.where(is_self, -1, rows)
-            means.append(_mean_of_present(self._block_scores(rows), axis=1))
+        values_per_query = queries.shape[1] * self.n_neighbors * self.ratings_[0].size
+        rows, means = np.arange(len(queries)), []
+        for batch in gen_batches(len(rows), max(_BATCH_VALUES // values_per_query, 1)):
+            own_rows = rows[batch] if leave_one_out else None
+            means.append(
+                _weighted_mean(*self._block_votes(queries[batch], own_rows), 1)
+            )
         return np.concatenate(means)
 
     def _fit_line(self, histograms: np.ndarray) -> tuple[Any, Any]:
-        held_out = self._mean_score(histograms, leave_one_out=True)
-        kept = ~np.isnan(held_out.reshape(len(held_out), -1)[:, 0])
-        x, y = held_out[kept], self.ratings_[kept]
-        covariance = np.mean((x - x.mean(axis=0)) * y, axis=0)
+        x = self._mean_score(histograms, leave_one_out=True)
+        mean = partial(_weighted_mean, weights=self.weights_ * ~np.isnan(x), axis=0)
+        dx, dy = x - mean(x), self.ratings_ - mean(self.ratings_)
         # Noise can suggest a falling line, which would turn the ranking upside down.
-        rises = (covariance > 0) & (np.ptp(x, axis=0) > 1e-9 * np.ptp(y, axis=0))
-        slope = np.where(rises, covariance, 1) / np.where(rises, x.var(axis=0), 1)
-        return slope, y.mean(axis=0) - slope * x.mean(axis=0)
+        rises = (mean(dx * dy) > 0) & (mean(dx**2) > 1e-18 * mean(dy**2))
+        slope = np.where(rises, mean(dx * dy), 1) / np.where(rises, mean(dx**2), 1)
+        return slope, mean(self.ratings_) - slope * mean(x)
 
     def _check_histograms(
         self, X: Any, *, reset: bool
@@ -204,8 +234,7 @@ class BlockNearestScoreRegressor(FaceRegressor):
         return X.reshape(len(X), -1, X.shape[-1]), has_face
 
     def _check_queries(self, X: Any) -> np.ndarray:
-        check_is_fitted(self, "slope_")
-        self._check_n_neighbors()
+        self._check_fitted()
         shape, grid = getattr(X, "shape", ()), getattr(X, "grid", None)
         if len(shape) == 3:  # Before scikit-learn's check, which speaks of features.
             self._check_layout(shape[1:], grid)
@@ -223,11 +252,12 @@ class BlockNearestScoreRegressor(FaceRegressor):
                 f"{_describe(fitted, self.grid_)}. Use the same block layout for both."
             )
 
-    def _check_n_neighbors(self, spare: int = 0) -> None:
-        if check_integer("n_neighbors", self.n_neighbors, 1) + spare > self.n_faces_:
+    def _check_n_neighbors(self) -> None:
+        needed = check_integer("n_neighbors", self.n_neighbors, 1) + self.rescale
+        if needed > (n_faces := np.count_nonzero(self.weights_, axis=0).min()):
             raise ValueError(
-                f"n_neighbors={self.n_neighbors}{' with rescale' * spare} needs "
-                f"{self.n_neighbors + spare} faces; got n_samples={self.n_faces_}."
+                f"n_neighbors={self.n_neighbors}{' with rescale' * int(self.rescale)} "
+                f"needs {needed} faces; got n_samples={n_faces}."
             )
 
     def __getstate__(self) -> dict[str, Any]:
@@ -251,11 +281,10 @@ class BlockNearestScoreRegressor(FaceRegressor):
         return tags
 
 
-def _mean_of_present(values: np.ndarray, axis: int) -> np.ndarray:
-    """Like ``np.nanmean``, without its warning where all are NaN."""
-    present = ~np.isnan(values)
+def _weighted_mean(values: np.ndarray, weights: np.ndarray, axis: int) -> np.ndarray:
+    """Average the values that have a weight. It is NaN where none has."""
     with np.errstate(invalid="ignore"):
-        return np.where(present, values, 0).sum(axis) / present.sum(axis)
+        return np.where(weights, values * weights, 0).sum(axis) / weights.sum(axis)
 
 
 def _describe(shape: tuple[int, ...], grid: tuple[int, int] | None) -> str:

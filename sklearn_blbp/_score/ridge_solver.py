@@ -1,16 +1,16 @@
-"""Gaussian kernel ridge regression, with leave-one-out residuals for every penalty.
+"""Gaussian kernel ridge regression, with held-out residuals for every penalty.
 
 Design: the model is a weighted sum of kernels around ``centres``. In a basis where
 the training rows' features are orthogonal, ridge is one division per feature, so all
 penalties come from one decomposition. When every row is a centre, that is exact
 kernel ridge. With fewer centres it is Nystroem's method, in time linear in the rows.
 
-A copy of a photo gives away its rating when only the one row is left out, which would
-shrink the intervals. So in the residuals a centre is left out with its twins. The
-penalty is chosen without that: twins may be morphs, whose differences are the study.
+A second photo of a person gives away the rating of the first, so rows are held out a
+group at a time. That too has a closed form, from the group's block of the hat matrix.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import eigh
@@ -18,10 +18,14 @@ from sklearn.utils import gen_batches
 
 _BATCH = 2000
 _SMALLEST_EIGENVALUE = 1e-7  # Relative to the largest: below it is float32's noise.
-# As a share of the mean squared distance, resized, re-encoded and mirrored copies of a
-# face lie about 0.05 apart, and different people more than 0.4.
-_TWIN_DISTANCE = 0.25
-_MOST_TWINS = 12
+
+
+class Solution(NamedTuple):
+    """Each target's best penalty, its weights on the centres, and its residuals."""
+
+    penalties: np.ndarray
+    coefficients: np.ndarray
+    residuals: np.ndarray
 
 
 def similarity(
@@ -41,73 +45,86 @@ def squared_lengths(rows: np.ndarray) -> np.ndarray:
 
 
 def solve(
-    rows: np.ndarray, n_centres: int, targets: np.ndarray, penalties: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Fit centred rows, of which the first are the centres.
+    rows: np.ndarray,
+    centres: np.ndarray | None,
+    targets: np.ndarray,
+    weights: np.ndarray,
+    groups: np.ndarray,
+    penalties: np.ndarray,
+) -> Solution:
+    """Fit centred rows to (rows, targets). With no centres, every row is one.
 
-    Return each target's best penalty, the (centres, targets) weights, and the (rows,
-    targets) held-out residuals.
+    A row whose group is -1 is fitted but never held out, and its residual is NaN.
     """
-    centres, is_exact = rows[:n_centres], n_centres == len(rows)
-    lengths = squared_lengths(centres)
-    kernel = similarity(centres, centres, lengths)
-    twins = list(_find_twins(kernel, mean_distance=2 * lengths.mean()))
-    spectrum, basis = _decompose(kernel)
-    basis /= np.sqrt(spectrum)
-    batches = list(gen_batches(len(rows), _BATCH))
-
-    def features(selected: slice) -> np.ndarray:
-        if is_exact:
-            return basis[selected] * spectrum
-        return similarity(rows[selected], centres, lengths) @ basis
-
-    moments = np.zeros((len(spectrum), targets.shape[1]), np.float32)
-    if is_exact:
-        moments += spectrum[:, np.newaxis] * (basis.T @ targets)
-    else:
-        scatter = np.zeros((len(spectrum), len(spectrum)), np.float32)
-        for batch in batches:
-            part = features(batch)
-            scatter += part.T @ part
-            moments += part.T @ targets[batch]
-        spectrum, rotation = _decompose(scatter)
-        basis, moments = basis @ rotation, rotation.T @ moments
-
+    roots = np.sqrt(weights, dtype=np.float32)[:, np.newaxis]
+    targets = targets.astype(np.float32) * roots
+    features, spectrum, to_centres = (
+        _exact_basis(rows, roots)
+        if centres is None
+        else _nystroem_basis(rows, roots, centres)
+    )
+    moments = sum(features(b).T @ targets[b] for b in gen_batches(len(rows), _BATCH))
     shrinkage = 1 / (spectrum[:, np.newaxis] + penalties.astype(np.float32))
-    weights = moments[:, :, np.newaxis] * shrinkage[:, np.newaxis]
-    errors = np.empty((*targets.shape, len(penalties)))
-    residuals = np.empty_like(errors)
-    for batch in batches:
+    fits = np.asarray(moments)[:, :, np.newaxis] * shrinkage[:, np.newaxis]
+
+    residuals = np.full((*targets.shape, len(penalties)), np.nan)
+    labels = np.unique(groups[groups >= 0])
+    for some_labels in np.array_split(labels, len(labels) // _BATCH + 1):
+        batch = np.flatnonzero(np.isin(groups, some_labels))
         part = features(batch)
-        errors[batch] = targets[batch, :, np.newaxis] - np.tensordot(part, weights, 1)
-        leverage = np.square(part) @ shrinkage
-        residuals[batch] = errors[batch] / (1 - leverage[:, np.newaxis])
-    best = np.square(residuals).mean(axis=0).argmin(axis=1)
-
-    if twins:
-        of_centres = features(slice(n_centres))
-        for group in twins:
-            residuals[group[0]] = _held_out(of_centres[group], errors[group], shrinkage)
+        errors = targets[batch, :, np.newaxis] - np.tensordot(part, fits, 1)
+        residuals[batch] = _held_out(part, errors, groups[batch], shrinkage)
+    best = np.nansum(np.square(residuals), axis=0).argmin(axis=1)
     chosen = np.s_[:, np.arange(len(best)), best]
-    return penalties[best], basis @ weights[chosen], residuals[chosen]
+    return Solution(
+        penalties[best], to_centres @ fits[chosen], residuals[chosen] / roots
+    )
 
 
-def _find_twins(kernel: np.ndarray, mean_distance: float) -> Iterator[np.ndarray]:
-    """For each centre that has twins, yield it and then the nearest of them."""
-    is_near = kernel > np.exp(-_TWIN_DISTANCE * mean_distance)
-    np.fill_diagonal(is_near, False)
-    for row in np.flatnonzero(is_near.any(axis=1)):
-        near = np.flatnonzero(is_near[row])
-        yield np.r_[row, near[np.argsort(-kernel[row, near])[:_MOST_TWINS]]]
+# The weighted, orthogonal features of some rows; their squared lengths over all rows;
+# and the matrix from coefficients of the features to those of the centres.
+_Basis = tuple[Callable[[np.ndarray | slice], np.ndarray], np.ndarray, np.ndarray]
+
+
+def _exact_basis(rows: np.ndarray, roots: np.ndarray) -> _Basis:
+    kernel = similarity(rows, rows, squared_lengths(rows))
+    kernel *= roots
+    kernel *= roots.T
+    spectrum, basis = _decompose(kernel)
+    basis = np.multiply(basis, roots / np.sqrt(spectrum), order="C")
+    return lambda some: basis[some] * spectrum / roots[some], spectrum, basis
+
+
+def _nystroem_basis(rows: np.ndarray, roots: np.ndarray, centres: np.ndarray) -> _Basis:
+    lengths = squared_lengths(centres)
+    spectrum, basis = _decompose(similarity(centres, centres, lengths))
+    basis /= np.sqrt(spectrum)
+
+    def features(some: np.ndarray | slice) -> np.ndarray:
+        return similarity(rows[some], centres, lengths) @ basis * roots[some]
+
+    scatter = np.zeros((len(spectrum), len(spectrum)), np.float32)
+    for part in map(features, gen_batches(len(rows), _BATCH)):
+        scatter += part.T @ part
+    spectrum, rotation = _decompose(scatter)
+    basis = basis @ rotation
+    return features, spectrum, basis
 
 
 def _held_out(
-    features: np.ndarray, errors: np.ndarray, shrinkage: np.ndarray
+    features: np.ndarray, errors: np.ndarray, groups: np.ndarray, shrinkage: np.ndarray
 ) -> np.ndarray:
-    """Give the first row's residuals in fits without any of these rows."""
-    leverage = (features[:, np.newaxis] * features) @ shrinkage
-    remainder = np.eye(len(features)) - leverage.transpose(2, 0, 1)
-    return np.linalg.solve(remainder, errors.transpose(2, 0, 1))[:, 0].T
+    """Turn (rows, targets, penalties) errors into those of fits without each group."""
+    residuals = errors / (1 - np.square(features) @ shrinkage)[:, np.newaxis]
+    labels, sizes = np.unique(groups, return_counts=True)
+    by_penalty = np.ascontiguousarray(shrinkage.T)[:, np.newaxis]
+    for label in labels[sizes > 1]:
+        members = np.flatnonzero(groups == label)
+        own = features[members]
+        remainder = np.eye(len(members)) - (own * by_penalty) @ own.T
+        solved = np.linalg.solve(remainder, errors[members].transpose(2, 0, 1))
+        residuals[members] = solved.transpose(1, 2, 0)
+    return residuals
 
 
 def _decompose(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -5,15 +5,14 @@ from typing import Any, Self
 import numpy as np
 from matplotlib.colors import CenteredNorm
 from PIL import Image
-from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from .._core.records import Face
-from .._core.validation import as_samples, check_grid, check_integer
-from .._features.histogram_kernel import block_of_pixel
+from .._core.validation import as_samples, trait_index
+from .._features.block_layout import BlockLayout, locate_blocks
+from .._model.parts import face_step, find_face, regressor_of, trace_views
 from .._score.nearest import BlockNearestScoreRegressor
 from ._drawing import block_edges, draw_grid, masked, row_of_axes, show_image, show_map
-from ._models import as_pipeline, cut_region, find_face
 
 _MOST_NUMBERED = 10  # Blocks per side, above which their scores would not fit.
 
@@ -75,7 +74,7 @@ class BlockScoreDisplay:
         photo: Any,
         training_photos: Any = None,
         *,
-        target: int = 0,
+        target: int | str = 0,
         ax: Any = None,
     ) -> Self:
         """Draw the block scores that a model gives one photo.
@@ -89,8 +88,8 @@ class BlockScoreDisplay:
         training_photos : sequence of shape (n_samples,), default=None
             The photos that ``fit`` was given, in the same order, for the mosaic.
             Only those that matched are read.
-        target : int, default=0
-            Which column of the ratings to draw, if there were several.
+        target : int or str, default=0
+            The number or the name of the trait to draw, if there were several.
         ax : Axes or sequence of Axes, default=None
             As for :meth:`plot`.
 
@@ -99,26 +98,29 @@ class BlockScoreDisplay:
         display : BlockScoreDisplay
         """
         check_is_fitted(model)
-        pipeline = as_pipeline(model)
-        lookup = pipeline[-1]
-        if not (isinstance(lookup, BlockNearestScoreRegressor) and lookup.grid_):
+        face, lookup = find_face(face_step(model), photo), regressor_of(model)
+        blocks, (view, *_) = trace_views(model, [photo])
+        layout, _ = locate_blocks(view.steps, face)
+        if not (
+            isinstance(lookup, BlockNearestScoreRegressor) and lookup.grid_ and layout
+        ):
             raise ValueError(
                 "model must end in a grid of blocks and BlockNearestScoreRegressor, "
-                "like the 'paper' preset. For 'accurate', use ContributionDisplay."
+                "like the 'paper' preset. For the others, use ContributionDisplay."
             )
         means = np.ravel(lookup.mean_rating_)
-        check_integer("target", target, 0, len(means) - 1)
-
-        face = find_face(pipeline[0], photo)
-        blocks = pipeline[1:-1].transform([face])
+        target = trait_index(target, lookup.target_names_, len(means))
         rating = float(lookup.predict(blocks).ravel()[target])
-        matches = lookup.match_blocks(blocks)
-        scores = _on_grid(matches.scores, pipeline)[..., target]
-        region, mosaic = cut_region(pipeline, face), None
+        scores = layout.on_grid(
+            np.atleast_3d(lookup.match_blocks(blocks).scores)[0, :, target]
+        )
+        mosaic = None
         if training_photos is not None:
-            nearest = _on_grid(matches.rows, pipeline)[..., 0]
-            mosaic = _mosaic(pipeline, training_photos, _by_pixel(nearest, region))
-        return cls(region, scores, rating, float(means[target]), mosaic).plot(ax)
+            has_trait = lookup.weights_.reshape(-1, len(means))[:, target] > 0
+            _, nearest = lookup._find(np.asarray(blocks), 1, has_trait)
+            rows = layout.by_pixel(layout.on_grid(nearest))
+            mosaic = _mosaic(model, view.steps, training_photos, rows)
+        return cls(layout.region, scores, rating, float(means[target]), mosaic).plot(ax)
 
     def plot(self, ax: Any = None) -> Self:
         """Draw the face, its scores and the mosaic.
@@ -150,7 +152,7 @@ class BlockScoreDisplay:
     def _draw_scores(self, ax: Any) -> None:
         reach = np.nanmax(np.abs(self.scores - self.mean_rating), initial=0)
         norm = CenteredNorm(self.mean_rating, reach or 1)
-        values = _by_pixel(self.scores, self.face)
+        values = BlockLayout(self.face, self.scores.shape).by_pixel(self.scores)
         image = show_map(ax, self.face, values, "The score of each block", norm=norm)
         label = f"Rating (training mean: {self.mean_rating:.2f})"
         ax.figure.colorbar(image, ax=ax, label=label)
@@ -165,22 +167,11 @@ class BlockScoreDisplay:
             ax.text(xs[column], ys[row], text, ha="center", va="center", c=ink, size=8)
 
 
-def _on_grid(values: np.ndarray, pipeline: Pipeline) -> np.ndarray:
-    """Lay one face's blocks in rows and columns. Mirrored pairs share their values."""
-    values = values.reshape(*pipeline[-1].grid_, -1)
-    if not getattr(pipeline[-2], "mirror", False):
-        return values
-    columns = np.arange(check_grid(pipeline[-2].n_blocks)[1])
-    return values[:, np.minimum(columns, columns[::-1])]
-
-
-def _by_pixel(blocks: np.ndarray, face: Face) -> np.ndarray:
-    return blocks[np.ix_(*map(block_of_pixel, face.mask.shape, blocks.shape))]
-
-
-def _mosaic(pipeline: Pipeline, training_photos: Any, rows: np.ndarray) -> np.ndarray:
+def _mosaic(
+    model: Any, steps: list[Any], training_photos: Any, rows: np.ndarray
+) -> np.ndarray:
     """Take each pixel from the training face that ``rows`` names for it."""
-    samples, n_fitted = as_samples(training_photos), len(pipeline[-1].ratings_)
+    samples, n_fitted = as_samples(training_photos), len(regressor_of(model).ratings_)
     if len(samples) != n_fitted:
         raise ValueError(
             f"training_photos must be the {n_fitted} photos that the model was fitted "
@@ -188,7 +179,9 @@ def _mosaic(pipeline: Pipeline, training_photos: Any, rows: np.ndarray) -> np.nd
         )
     mosaic = np.full((*rows.shape, 3), 255, np.uint8)
     for row in np.unique(rows[rows >= 0]):
-        match = cut_region(pipeline, find_face(pipeline[0], samples[row]))
+        layout, _ = locate_blocks(steps, find_face(face_step(model), samples[row]))
+        assert layout
+        match = layout.region
         # Faces differ in width, and stretching one lines its blocks up with ours.
         pixels = np.asarray(Image.fromarray(masked(match)).resize(rows.shape[::-1]))
         mosaic[rows == row] = pixels[rows == row]

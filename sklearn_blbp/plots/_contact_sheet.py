@@ -11,9 +11,9 @@ from PIL import Image, ImageOps
 from .._core.validation import as_samples, check_integer, is_path
 from .._landmarks.sources import split_sample
 from .._mask.face_mask import FaceMaskTransformer, NoFaceError
+from .._model.parts import face_step, find_face
 from .._photo.photo import Photo, UnreadablePhotoError
 from ._drawing import masked, one_axes, plain
-from ._models import as_pipeline, find_face
 
 _TILE_PIXELS = (128, 144)
 _CELL_INCHES = (1.3, 1.6)
@@ -100,9 +100,7 @@ class ContactSheetDisplay:
         start = (check_integer("page", page, 1, n_pages) - 1) * per_page
         shown = slice(start, start + per_page)
         # The margin shows what each mask leaves out.
-        step = (
-            FaceMaskTransformer(margin=0.1) if model is None else as_pipeline(model)[0]
-        )
+        step = FaceMaskTransformer(margin=0.1) if model is None else face_step(model)
         images, problems = zip(*(_tile(step, s) for s in samples[shown]), strict=True)
         names = _names(samples)[shown]
         return cls(images, names, list(problems), page=page, n_pages=n_pages).plot(ax)

@@ -42,18 +42,18 @@ class ContributionDisplay:
 
     @classmethod
     def from_estimator(
-        cls, model: Any, photo: Any, *, target: int = 0, ax: Any = None
+        cls, model: Any, photo: Any, *, target: int | str = 0, ax: Any = None
     ) -> Self:
         """Draw what each region of one photo contributes to a model's prediction.
 
         Parameters
         ----------
         model : Pipeline or search
-            A fitted pipeline like either preset.
+            A fitted pipeline like a preset.
         photo : path, array or PIL image
             One photo, or a pair of a photo and its landmarks.
-        target : int, default=0
-            Which column of the ratings to explain, if there were several.
+        target : int or str, default=0
+            The number or the name of the trait to explain, if there were several.
         ax : Axes or sequence of two Axes, default=None
             As for :meth:`plot`.
 
@@ -78,7 +78,7 @@ class ContributionDisplay:
         self.axes_ = row_of_axes(ax, 2, (8.6, 4.4))
         self.figure_ = self.axes_[0].figure
         on_face, on_map = self.axes_
-        face, rating, baseline, shape, contributions = self.explanation
+        face, rating, baseline, shape, contributions, other, _ = self.explanation
 
         texture = contributions.sum()
         title = f"Predicted rating: {rating:.2f}"
@@ -89,6 +89,8 @@ class ContributionDisplay:
         terms = [f"Baseline {baseline:.2f}", f"regions {texture:+.2f}"]
         if shape:
             terms.insert(1, f"shape {shape:+.2f}")
+        if other:
+            terms.append(f"other {other:+.2f}")
         density = contributions * face.mask.sum() / 100
         # One small, strong block would otherwise wash out all the others.
         sizes = np.abs(density[density != 0])

@@ -4,17 +4,16 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
 import numpy as np
-from sklearn.pipeline import Pipeline
 
 from .._core.records import CodeMap, Face
-from .._core.validation import check_grid
-from .._features.histogram import BlockHistogramTransformer
-from .._features.lbp import LBPRotTransformer
+from .._features.block_layout import BlockLayout, locate_blocks
+from .._features.view import steps_of
 from .._landmarks.sources import split_sample
+from .._mask.face_mask import FaceMaskTransformer
+from .._model.parts import face_step, find_face, unwrap
 from .._photo.photo import Photo
 from .._photo.resampling import move
 from ._drawing import draw_grid, masked, row_of_axes, show_image
-from ._models import as_pipeline, cut_region, find_face, steps_of
 
 _GRID_COLOURS = ("white", "cyan", "yellow", "magenta")
 
@@ -70,7 +69,7 @@ class StagesDisplay:
         Parameters
         ----------
         model : Pipeline or fitted search
-            A pipeline like either preset, fitted or not. Of several views, every
+            A pipeline like a preset, fitted or not. Of several views, every
             grid is drawn, and the codes of the first.
         photo : path, array or PIL image
             One photo, or a pair of a photo and its landmarks.
@@ -81,19 +80,14 @@ class StagesDisplay:
         -------
         display : StagesDisplay
         """
-        pipeline = as_pipeline(model)
-        views = list(_texture_views(pipeline))
-        if not views:
+        face = find_face(face_step(model), photo)
+        located = [locate_blocks(steps, face) for steps in _block_views(unwrap(model))]
+        code_map = next((g for _, g in located if isinstance(g, CodeMap)), None)
+        if code_map is None:
             raise ValueError(
                 "model must have an LBPRotTransformer and a BlockHistogramTransformer."
             )
-        face = find_face(pipeline[0], photo)
-        grids = [
-            (cut_region(view, face), check_grid(blocks.n_blocks))
-            for view, _, blocks in views
-        ]
-        _, codes, _ = views[0]
-        (code_map,) = codes.transform([grids[0][0]])
+        grids = [(layout.region, layout.grid) for layout, _ in located if layout]
         pixels = Photo(split_sample(photo)[0]).pixels()
         return cls(pixels, face, code_map, grids).plot(ax)
 
@@ -136,15 +130,19 @@ class StagesDisplay:
         pixels = self.face.pixels if sees_all else masked(self.face)
         show_image(ax, pixels, f"{sizes} blocks")
         for index, (region, grid) in enumerate(self.grids):
-            left, top = self.face.landmarks[0] - region.landmarks[0]
+            corner = BlockLayout(region, grid).corner_in(self.face)
             colour = _GRID_COLOURS[index % len(_GRID_COLOURS)]
-            draw_grid(ax, region.mask.shape, grid, (left, top), colors=colour, lw=0.7)
+            draw_grid(ax, region.mask.shape, grid, corner, colors=colour, lw=0.7)
 
 
-def _texture_views(pipeline: Pipeline) -> Iterator[tuple[Pipeline, Any, Any]]:
-    """Yield each pipeline, at any depth, that counts codes, with those two steps."""
-    for part in (pipeline, *pipeline.get_params().values()):
-        if isinstance(part, Pipeline):
-            for codes in steps_of(part, LBPRotTransformer):
-                for blocks in steps_of(part, BlockHistogramTransformer):
-                    yield part, codes, blocks
+def _block_views(part: Any) -> Iterator[list[Any]]:
+    """Yield the steps from the face to each step that makes blocks, fitted or not."""
+    so_far = []
+    for step in steps_of(part):
+        if not isinstance(step, FaceMaskTransformer):
+            so_far.append(step)
+        if hasattr(step, "_layout"):
+            yield so_far.copy()
+        members = [member for _, member in getattr(step, "transformer_list", ())]
+        for inner in members or [getattr(step, "transformer", None)]:
+            yield from (so_far[:-1] + steps for steps in _block_views(inner))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.kernel_ridge import KernelRidge
-from sklearn.model_selection import LeaveOneOut, cross_val_predict
+from sklearn.model_selection import LeaveOneGroupOut, LeaveOneOut, cross_val_predict
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from sklearn_blbp import KernelRidgeCV, pearson_r
@@ -115,3 +115,48 @@ def test_pickle_is_small_and_loses_nothing():
     saved = pickle.dumps(model)
     assert len(saved) < 2.2 * X.size
     assert_array_equal(pickle.loads(saved).predict(X), model.predict(X))
+
+
+def people(n_people, n_each, seed=0):
+    """Give several noisy rows and one rating for each person."""
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(n_people, 300))
+    y = X[:, :30].sum(axis=1) / 5 + random.normal(size=n_people)
+    who = np.tile(np.arange(n_people), n_each)
+    return X[who] + random.normal(0, 0.9, (len(who), 300)), y[who], who
+
+
+@pytest.mark.parametrize("n_each", [2, 3, 15])
+def test_interval_holds_for_new_people_despite_repeats(n_each):
+    (X, y, _), (new, rated, _) = people(150, n_each), people(2000, 1, seed=1)
+    low, high = KernelRidgeCV().fit(X, y).predict(new, coverage=0.9)[1].T
+    assert np.mean((low <= rated) & (rated <= high)) == pytest.approx(0.9, abs=0.05)
+
+
+def test_given_groups_are_held_out_together():
+    X, y, _ = people(40, 1)
+    groups = np.arange(40) // 3
+    model = KernelRidgeCV(alphas=0.3).fit(X, y, groups=groups)
+    held_out = cross_val_predict(
+        reference(X, 0.3), X, y - y.mean(), cv=LeaveOneGroupOut(), groups=groups
+    )
+    assert_allclose(model.residuals_, np.sort(abs(y - y.mean() - held_out)), atol=0.01)
+
+
+@pytest.mark.parametrize("max_centres", [149, 150])
+def test_weights_equal_scikit_learns(max_centres):
+    (X, y), (new, _) = problem(150), problem(30, seed=1)
+    weights = np.random.default_rng(0).uniform(0.1, 9, 150)
+    model = KernelRidgeCV(max_centres=max_centres, alphas=[2]).fit(X, y, weights)
+    mean = np.average(y, weights=weights)
+    variance = np.trace(np.cov(X.T, aweights=weights, ddof=0))
+    expected = KernelRidge(2, kernel="rbf", gamma=0.25 / variance).fit(
+        X, y - mean, weights
+    )
+    assert_allclose(model.predict(new), expected.predict(new) + mean, atol=0.01)
+
+
+@pytest.mark.parametrize("alphas", [[], [1, 0], "many"])
+def test_bad_alphas_are_named(alphas):
+    with pytest.raises(ValueError, match="alphas"):
+        KernelRidgeCV(alphas=alphas).fit(*problem(9))

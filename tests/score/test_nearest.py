@@ -44,7 +44,12 @@ def histograms(n_faces, n_blocks=3, n_bins=7, seed=0):
         BlockNearestScoreRegressor(),
         BlockNearestScoreRegressor(2, "euclidean", rescale=True),
         BlockNearestScoreRegressor(metric="chi2"),
-    ]
+    ],
+    expected_failed_checks=lambda estimator: (
+        {"check_sample_weight_equivalence_on_dense_data": "A repeat is a neighbour."}
+        if estimator.n_neighbors > 1
+        else {}
+    ),
 )
 def test_estimator_checks(estimator, check):
     check(estimator)

@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.cluster.hierarchy import fcluster, linkage
+from sklearn.metrics import adjusted_rand_score
+
+from sklearn_blbp._score import repeats
+
+
+def repeated(sizes, seed, noise=0.8):
+    random = np.random.default_rng(seed)
+    who = random.permutation(np.repeat(np.arange(len(sizes)), sizes))
+    rows = random.normal(size=(len(sizes), 400))[who]
+    return (rows + random.normal(0, noise, rows.shape)).astype(np.float32), who
+
+
+@given(st.lists(st.integers(1, 6), min_size=20, max_size=40), st.integers(0, 99))
+def test_every_person_is_one_group(sizes, seed):
+    rows, who = repeated(sizes, seed)
+    assert adjusted_rand_score(who, repeats.group_repeats(rows, caution=2)) == 1
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_linking_equals_scipys_average_linkage(seed, monkeypatch):
+    monkeypatch.setattr(repeats, "_TILE", 16)
+    rows = repeats._directions(np.random.default_rng(seed).normal(size=(90, 12)))
+    expected = fcluster(linkage(rows, "average", "cosine"), 1 - 0.3, "distance")
+    assert 5 < expected.max() < 45
+    assert adjusted_rand_score(expected, repeats._link(rows, 0.3)) == 1
+
+
+def test_a_chain_of_look_alikes_is_not_one_group():
+    steps = np.random.default_rng(0).normal(size=(503, 400)).astype(np.float32)
+    chain = steps[:-3] + steps[1:-2] + steps[2:-1] + steps[3:]
+    assert 2 <= np.bincount(repeats.group_repeats(chain, caution=1)).max() <= 12
+
+
+def test_later_rows_join_the_seeds():
+    rows, who = repeated([2] * 60, seed=0)
+    labels = repeats.group_repeats(rows, caution=2, n_seeds=60)
+    has_seed = np.isin(who, who[:60])
+    assert adjusted_rand_score(who[has_seed], labels[has_seed]) == 1
+    assert (labels[~has_seed] >= 60).all()
