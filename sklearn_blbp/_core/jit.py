@@ -1,4 +1,4 @@
-"""The one way that kernels are compiled."""
+"""Compile the package's kernels, all with the same numba options."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,7 +8,7 @@ import numba
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile on first call, free of the GIL, and keep the machine code on disk."""
+    """Compile on first call, without the GIL, and keep the machine code on disk."""
     jit = partial(numba.njit, nogil=True, error_model="numpy")
     try:
         return jit(cache=True)(function)

@@ -1,4 +1,4 @@
-"""Import OpenCV, and name what a slim server lacks when that fails."""
+"""Import OpenCV, and say how to mend an installation that cannot be used."""
 
 SYSTEM_LIBRARIES = (
     "On Debian or Ubuntu, run: apt-get install libgl1 libglib2.0-0 libgles2 libegl1"
@@ -8,5 +8,18 @@ try:
     import cv2
 except ImportError as error:
     raise ImportError(f"OpenCV cannot load ({error}). {SYSTEM_LIBRARIES}") from error
+
+# OpenCV's four distributions share one folder. Installing one overwrites the other,
+# and removing one leaves an empty module, both without a word from pip.
+_version = getattr(cv2, "__version__", "")
+if int(_version.partition(".")[0] or 0) < 5:
+    raise ImportError(
+        f"sklearn_blbp needs OpenCV 5, but found {_version or 'an incomplete one'}. "
+        "Older versions resample photos in another way, which changes a model's "
+        "ratings. Run:\n"
+        "  pip uninstall -y opencv-python opencv-python-headless "
+        "opencv-contrib-python opencv-contrib-python-headless\n"
+        '  pip install "opencv-contrib-python>=5"'
+    )
 
 __all__ = ["SYSTEM_LIBRARIES", "cv2"]

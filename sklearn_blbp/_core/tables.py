@@ -17,7 +17,7 @@ def csv_line(cells: Iterable[Any]) -> str:
     """Write one row, in which a spreadsheet will take no text for a formula."""
     line = io.StringIO()
     csv.writer(line).writerow(map(_cell, cells))
-    # The writer quotes only the line breaks that its own line ending holds.
+    # With a shorter line ending, the writer would not quote a cell with a line break.
     return line.getvalue().removesuffix("\r\n")
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from xxhash import xxh3_128_digest, xxh3_128_hexdigest
 
 from .. import __version__
-from .._core.files import atomic_write
+from .._core.files import LockedFileError, atomic_write
 
 _CHECKSUM_BYTES = 16
 
@@ -45,9 +45,18 @@ def write_entry(folder: str, key: Any, arrays: Iterable[np.ndarray]) -> None:
     stream = io.BytesIO()
     for array in arrays:
         np.save(stream, array)
-    Path(folder).mkdir(mode=0o700, parents=True, exist_ok=True)
-    with atomic_write(_path(folder, key)) as file:
-        file.write(xxh3_128_digest(stream.getvalue()) + stream.getvalue())
+    try:
+        Path(folder).mkdir(mode=0o700, parents=True, exist_ok=True)
+        with atomic_write(_path(folder, key)) as file:
+            file.write(xxh3_128_digest(stream.getvalue()) + stream.getvalue())
+    except LockedFileError as error:  # Another process is reading the same entry.
+        error.kept.unlink()
+    except OSError as error:
+        raise OSError(
+            error.errno,
+            f"Cannot keep faces in '{folder}': {error.strerror}. Give another folder "
+            "as memory, or None.",
+        ) from error
 
 
 def _path(folder: str, key: Any) -> Path:

@@ -9,9 +9,10 @@ import json
 import os
 import warnings
 from collections.abc import Iterator
+from contextlib import nullcontext
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
@@ -22,13 +23,13 @@ from sklearn.exceptions import InconsistentVersionWarning
 
 from .. import __version__
 from .._core.files import atomic_write
+from .archive import SCHEMA, TooLargeError, open_archive, read_member, uncompressed
 from .migrate_faces import migrate_faces
 from .migrate_features import migrate_features
 from .trusted_types import OWN_NAMES, TRUSTED_TYPES
 
 FORMAT = 2
 _HEADER = "sklearn_blbp.json"
-_SCHEMA = "schema.json"
 _LIBRARIES = ("mediapipe", "numpy", "scikit-learn", "skops")
 
 
@@ -44,13 +45,14 @@ def save_model(model: BaseEstimator, path: str | os.PathLike[str]) -> None:
         An estimator, pipeline or search made of this package's and scikit-learn's
         parts. It is not changed.
     path : str or path-like
-        The file to write. An old one is replaced once the new one is complete.
+        The file to write. An old one is replaced once the new one is complete, and
+        its permissions are kept. A new file can be read only by its owner.
 
     Raises
     ------
     ValueError
         If :func:`load_model` could not load the model again, for example because it
-        holds a function or a class of your own.
+        holds a function or a class of your own, or is too large.
 
     Examples
     --------
@@ -67,19 +69,20 @@ def save_model(model: BaseEstimator, path: str | os.PathLike[str]) -> None:
         shareable = copy.deepcopy(model)
         _make_portable(shareable)
         archive = _pack(skops.io.dumps(shareable))
-        _unpack(archive)  # Better to fail now than when the model is needed.
+        _unpack(io.BytesIO(archive))  # Better to fail now than when it is needed.
     except MemoryError:
         raise
+    except TooLargeError as error:
+        raise ValueError(
+            f"Cannot save the model to '{path}': {error}. Use fewer blocks or photos."
+        ) from error
     except Exception as error:  # Foreign objects fail to copy in every kind of way.
         raise ValueError(
             f"Cannot save the model to '{path}': {error}. Use only parts of "
             "sklearn_blbp and scikit-learn or, of a search, save its best_estimator_."
         ) from error
-    try:
-        with atomic_write(Path(path).expanduser()) as file:
-            file.write(archive)
-    except OSError as error:  # It would name the temporary file.
-        raise OSError(error.errno, error.strerror, os.fspath(path)) from error
+    with atomic_write(Path(path).expanduser(), private=True) as file:
+        file.write(archive)
 
 
 def load_model(path: str | os.PathLike[str]) -> Any:
@@ -101,8 +104,8 @@ def load_model(path: str | os.PathLike[str]) -> Any:
     FileNotFoundError
         If there is no such file.
     ValueError
-        If the file is damaged, is not a model, has a newer format, or holds a type
-        that is not trusted.
+        If the file is damaged, is not a model, has a newer format, holds a type that
+        is not trusted, or unpacks to more than 2 GB.
 
     Examples
     --------
@@ -116,25 +119,30 @@ def load_model(path: str | os.PathLike[str]) -> Any:
     """
     file = Path(path).expanduser()
     file_format, saved_with = _read_header(file)
+    same_version = saved_with.get("scikit-learn") == version("scikit-learn")
+    # scikit-learn would warn for each part. One warning for the file follows.
+    quiet = warnings.catch_warnings(
+        action="ignore", category=InconsistentVersionWarning
+    )
     try:
-        with warnings.catch_warnings(
-            action="ignore", category=InconsistentVersionWarning
-        ):  # There would be one for each part. One for the file follows.
-            model = _unpack(file.read_bytes())
+        with nullcontext() if same_version else quiet, file.open("rb") as stream:
+            model = _unpack(stream)
         if file_format == 1:
             for part in _parts(model):
                 if isinstance(part, BaseEstimator):
                     migrate_faces(part)
                     migrate_features(part)
+        _make_portable(model)  # No file may choose a folder to write faces to.
     except MemoryError:
         raise
+    except TooLargeError as error:
+        raise ValueError(f"Cannot load '{file}': {error}.") from error
     except Exception as error:  # Damage shows as every kind of error.
         raise ValueError(
             f"Cannot load '{file}': {error}. It is damaged, or needs the versions that "
             f"saved it: {saved_with}."
         ) from error
-    _make_portable(model)  # No file may choose a folder for faces to be written to.
-    if saved_with.get("scikit-learn") != version("scikit-learn"):
+    if not same_version:
         warnings.warn(
             f"'{file}' was saved with scikit-learn {saved_with.get('scikit-learn')}, "
             f"and this is {version('scikit-learn')}. Its scikit-learn parts may behave "
@@ -144,18 +152,22 @@ def load_model(path: str | os.PathLike[str]) -> Any:
     return model
 
 
-def _parts(part: Any) -> Iterator[Any]:
-    """Yield a model and all that it holds: steps, grids, results and their values."""
-    yield part
-    if isinstance(part, BaseEstimator):
-        yield from _parts(vars(part))
-    elif isinstance(part, dict) or _holds_objects(part):
-        for value in list(part.values() if isinstance(part, dict) else part):
-            yield from _parts(value)
+def _parts(model: Any) -> Iterator[Any]:
+    """Yield a model and its steps, grids, results and their values, each once."""
+    waiting, seen = [model], {}
+    while waiting:
+        if id(part := waiting.pop()) in seen:
+            continue
+        seen[id(part)] = part  # Held, so that no later object gets its id.
+        yield part
+        if isinstance(part, BaseEstimator):
+            waiting.append(vars(part))
+        elif isinstance(part, dict) or _holds_objects(part):
+            waiting += reversed(part.values() if isinstance(part, dict) else part)
 
 
 def _make_portable(model: Any) -> None:
-    """Unset every ``memory``: in steps, grids and results, and drop pandas types."""
+    """Unset every ``memory``, and replace the pandas types that skops cannot save."""
     for part in _parts(model):
         if isinstance(part, dict):
             for name, value in part.items():
@@ -184,7 +196,7 @@ def _pack(skops_archive: bytes) -> bytes:
         target.writestr(_HEADER, json.dumps({"format": FORMAT, "versions": versions}))
         for member in source.namelist():
             content = source.read(member)
-            if member == _SCHEMA:
+            if member == SCHEMA:
                 schema = json.loads(content, object_hook=_with_public_module)
                 content = json.dumps(schema).encode()
             target.writestr(member, content)
@@ -198,13 +210,17 @@ def _with_public_module(node: dict[str, Any]) -> dict[str, Any]:
     return node
 
 
-def _unpack(archive: bytes) -> Any:
+def _unpack(file: BinaryIO) -> BaseEstimator:
+    archive = uncompressed(open_archive(file))
     strangers = set(skops.io.get_untrusted_types(data=archive)) - set(TRUSTED_TYPES)
     if strangers:
         raise ValueError(
             f"it holds {', '.join(sorted(strangers))}, which load_model does not trust"
         )
-    return skops.io.loads(archive, trusted=TRUSTED_TYPES)
+    model = skops.io.loads(archive, trusted=TRUSTED_TYPES)
+    if not isinstance(model, BaseEstimator):
+        raise ValueError(f"it holds a {type(model).__name__}, and not a model")
+    return model
 
 
 def _read_header(path: Path) -> tuple[int, dict[str, str]]:
@@ -214,8 +230,10 @@ def _read_header(path: Path) -> tuple[int, dict[str, str]]:
         raise FileNotFoundError(f"'{path}' {fault}. Give the file of a saved model.")
     with path.open("rb") as file:
         try:
-            header = json.loads(ZipFile(file).read(_HEADER))
+            header = json.loads(read_member(open_archive(file), _HEADER))
             file_format, versions = int(header["format"]), dict(header["versions"])
+        except TooLargeError as error:
+            raise ValueError(f"Cannot load '{path}': {error}.") from error
         except Exception as error:  # Damage shows as every kind of error.
             raise ValueError(
                 f"'{path}' is not a model saved by sklearn_blbp, or it is damaged or "

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import Any
 
 import matplotlib
 
-from .._core.files import atomic_write
+from .._core.files import LOCKED_FILE, atomic_write, temporary_path
 
 matplotlib.use("agg")  # Plots only go to files, so no screen is needed.
 
@@ -15,8 +14,10 @@ matplotlib.use("agg")  # Plots only go to files, so no screen is needed.
 def check_outputs(outputs: Sequence[Path], inputs: Iterable[Path]) -> None:
     """Fail now if a file could not be written, or would replace an input."""
     for folder in {path.parent for path in outputs}:
+        probe = temporary_path(folder)
         try:
-            TemporaryFile(dir=folder).close()
+            probe.touch(exist_ok=False)
+            probe.unlink()
         except OSError as error:
             raise OSError(f"Cannot write in '{folder}': {error.strerror}.") from error
     taken = {_identity(path) for path in inputs if path.exists()}
@@ -25,6 +26,13 @@ def check_outputs(outputs: Sequence[Path], inputs: Iterable[Path]) -> None:
             raise ValueError(f"Cannot write '{path}': it exists, and is not a file.")
         if _identity(path) in taken:
             raise ValueError(f"'{path}' is one of the inputs. Choose another output.")
+        try:
+            path.open("r+b").close()
+        except PermissionError as error:
+            raise PermissionError(
+                f"Cannot write '{path}': {LOCKED_FILE}. Close it, or choose another "
+                "output."
+            ) from error
 
 
 def prepare_folder(folder: Path, names: Iterable[str], inputs: Iterable[Path]) -> None:

@@ -1,6 +1,7 @@
 import shutil
 from pathlib import Path
 
+import pytest
 from helpers import run_python
 
 import sklearn_blbp
@@ -46,3 +47,24 @@ def test_missing_system_libraries_are_named():
             print(error)
     """
     assert "apt-get install libgl1" in run_python(code).stdout
+
+
+@pytest.mark.parametrize(
+    ("change", "found"),
+    [
+        ("cv2.__version__ = '4.12.0'", "4.12.0"),
+        ("del cv2.__version__", "an incomplete one"),
+    ],
+)
+def test_an_old_or_half_removed_opencv_is_refused(change, found):
+    code = f"""
+        import cv2
+        {change}
+        try:
+            import sklearn_blbp._core.opencv
+        except ImportError as error:
+            print(error)
+    """
+    message = run_python(code).stdout
+    assert f"found {found}" in message
+    assert 'pip install "opencv-contrib-python>=5"' in message
