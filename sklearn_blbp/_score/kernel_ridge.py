@@ -228,6 +228,9 @@ class KernelRidgeCV(FaceRegressor):
         start += coefficients @ np.exp(-self.centre_lengths_)
         return float(start), self.scale_ * (on_centres @ self.centres_ - on_row * rows)
 
+    def _training_rows(self) -> np.ndarray:
+        return self.centres_
+
     def _scaled(self, X: np.ndarray) -> np.ndarray:
         return (X - self.mean_) * self.scale_
 

@@ -219,6 +219,17 @@ class BlockNearestScoreRegressor(FaceRegressor):
         slope = np.where(rises, mean(dx * dy), 1) / np.where(rises, mean(dx**2), 1)
         return slope, mean(self.ratings_) - slope * mean(x)
 
+    def _training_rows(self) -> np.ndarray:
+        """Give each training face as one row, like ``_scaled``."""
+        is_used = self.weights_.reshape(len(self.weights_), -1).any(axis=1)
+        return _as_rows(self._index, len(is_used))[is_used]
+
+    def _scaled(self, X: Any) -> np.ndarray:
+        """Give each face's histograms as the metric scales them, in one row."""
+        return _as_rows(
+            build_index(self._check_queries(X), METRICS[self.metric_]), len(X)
+        )
+
     def _check_histograms(
         self, X: Any, *, reset: bool
     ) -> tuple[np.ndarray, np.ndarray]:
@@ -279,6 +290,10 @@ class BlockNearestScoreRegressor(FaceRegressor):
             self.metric in METRICS and METRICS[self.metric].needs_counts
         )
         return tags
+
+
+def _as_rows(index: np.ndarray, n_faces: int) -> np.ndarray:
+    return np.nan_to_num(scaled_histograms(index, n_faces)).reshape(n_faces, -1)
 
 
 def _weighted_mean(values: np.ndarray, weights: np.ndarray, axis: int) -> np.ndarray:
