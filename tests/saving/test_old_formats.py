@@ -3,6 +3,7 @@ import os
 
 import numpy as np
 import pytest
+from fixtures import own_landmarks
 from fixtures.make_models import (
     FOLDER,
     LANDMARKERS,
@@ -15,6 +16,7 @@ from numpy.testing import assert_allclose
 
 from sklearn_blbp import (
     load_model,
+    save_model,
 )
 from sklearn_blbp._landmarks.models import installed_models
 from sklearn_blbp._landmarks.task_file import MODEL_VARIABLE
@@ -44,3 +46,16 @@ def test_files_of_format_1_still_find_the_same_faces(preset, landmarker):
     assert_allclose(eyes_and_chin(model, photos), expected["landmarks"], atol=0.05)
     assert np.ptp(expected["predictions"]) > 0.3
     assert_allclose(model.predict(photos), expected["predictions"], atol=0.02)
+
+
+@pytest.mark.filterwarnings("ignore:.*was saved with scikit-learn")
+@pytest.mark.parametrize("name", own_landmarks.MODELS)
+def test_files_of_format_1_still_read_own_landmarks_the_same(name, tmp_path):
+    path = FOLDER / f"format1_{name}.blbp"
+    expected = json.loads(path.with_suffix(".json").read_text())
+    assert np.ptp(expected["predictions"]) > 0.5
+    save_model(load_model(path), tmp_path / "saved_again.blbp")
+    for file in (path, tmp_path / "saved_again.blbp"):
+        found = own_landmarks.results(load_model(file), name, tmp_path)
+        assert_allclose(found["to_photo"], expected["to_photo"], atol=1e-3)
+        assert_allclose(found["predictions"], expected["predictions"], atol=0.005)
