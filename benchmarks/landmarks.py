@@ -1,60 +1,120 @@
-"""Compare our masks, and r, with those from the data sets' own landmarks."""
+"""Compare crops, and r, from own landmarks with those from detected ones.
+
+Give a number to use only that many of SCUT-FBP5500's photos.
+"""
+
+import sys
+from pathlib import Path
 
 import cv2
 import numpy as np
 from _timing import data_folder, show
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import KFold, cross_val_predict
 
-from sklearn_blbp import (
-    FaceMaskTransformer,
-    make_blbp_pipeline,
-    pearson_scorer,
-    read_landmarks,
-)
-from sklearn_blbp.datasets import load_scut_fbp5500
+from sklearn_blbp import FaceMaskTransformer, make_blbp_pipeline, read_landmarks
+from sklearn_blbp._study.inspection import inspect_photos
+from sklearn_blbp.datasets import load_london, load_scut_fbp5500
+
+# WebMorph's points on the hairline, and on the ears, hair and neck.
+HAIRLINE, AROUND = np.r_[134:145], np.r_[115:125, 145:158, 183:189]
 
 
-def overlap(name, pairs, side):
+def with_varied_hair(landmarks):
+    """Move the hairline as a fringe or a bald head would, and scatter the rest."""
+    random, varied = np.random.default_rng(0), []
+    for points in map(np.copy, landmarks):
+        eyes, eye_distance = points[:2].mean(axis=0), np.ptp(points[:2, 0])
+        height = points[HAIRLINE, 1] - eyes[1]
+        points[HAIRLINE, 1] = eyes[1] + random.uniform(0.45, 1.4) * height
+        points[AROUND] += random.normal(0, 0.15 * eye_distance, (len(AROUND), 2))
+        varied.append(points)
+    return varied
+
+
+def mask_in_photo(face):
+    mask = face.mask * np.uint8(255)
+    return cv2.warpAffine(mask, face.to_photo, (675, 675)) > 127
+
+
+def compare_crops(photos, landmarks):
     masker = FaceMaskTransformer(n_jobs=-1)
-    shares = []
-    for faces in zip(
-        masker.fit_transform(pairs),
-        masker.fit_transform([photo for photo, _ in pairs]),
+    overlaps, scales = [], []
+    for own, detected in zip(
+        masker.fit_transform(list(zip(photos, landmarks, strict=True))),
+        masker.fit_transform(photos),
         strict=True,
     ):
-        theirs, ours = (
-            cv2.warpAffine(face.mask * np.uint8(255), face.to_photo, (side, side)) > 127
-            for face in faces
+        theirs, ours = mask_in_photo(own), mask_in_photo(detected)
+        overlaps.append((theirs & ours).sum() / (theirs | ours).sum())
+        scales.append(
+            np.hypot(*own.to_photo[0, :2] / np.hypot(*detected.to_photo[0, :2]))
         )
-        shares.append((theirs & ours).sum() / (theirs | ours).sum())
     return {
-        "set": name,
-        "photos": len(pairs),
-        "mean": np.mean(shares),
-        "lowest 1%": np.quantile(shares, 0.01),
+        "intersection over union": np.mean(overlaps),
+        "its lowest 1%": np.quantile(overlaps, 0.01),
+        "height ratio": np.mean(scales),
+        "its SD": np.std(scales),
     }
 
 
-if __name__ == "__main__":
-    scut = load_scut_fbp5500(data_folder() / "scut-fbp5500")
-    rows = np.flatnonzero([len(read_landmarks(path)) for path in scut.landmark_files])
-    pairs = list(zip(scut.data[rows], scut.landmark_files[rows], strict=True))
-    london = [
-        (tem.with_suffix(".jpg"), tem)
-        for tem in (data_folder() / "london/full_size").glob("*.tem")
+def compare_r(X, ratings):
+    shape = make_blbp_pipeline("accurate", n_jobs=-1).set_params(
+        **{
+            f"featureunion__{view}": "drop"
+            for view in ("head", "face", "eyes", "mouth")
+        }
+    )
+    models = {
+        name: make_blbp_pipeline(name, n_jobs=-1) for name in ("paper", "accurate")
+    }
+    folds = KFold(5, shuffle=True, random_state=0)
+    return {
+        name: np.corrcoef(cross_val_predict(model, X, ratings, cv=folds), ratings)[0, 1]
+        for name, model in (models | {"shape alone": shape}).items()
+    }
+
+
+def share_refused(photos, landmarks, scale):
+    pairs = [
+        (photo, scale * points) for photo, points in zip(photos, landmarks, strict=True)
     ]
-    show(
-        "Masks' intersection over union",
-        [overlap("SCUT", pairs, 350), overlap("London", london, 1350)],
+    return np.mean([not finding.usable for finding in inspect_photos(pairs[:200], -1)])
+
+
+def sets(n_scut):
+    london = load_london(data_folder() / "london")
+    folder = data_folder() / "london-landmarks"
+    points = [read_landmarks(folder / f"{Path(path).stem}.tem") for path in london.data]
+    own = {"WebMorph": points, "WebMorph, varied hair": with_varied_hair(points)}
+    yield "London", london.data, london.target, own
+
+    scut = load_scut_fbp5500(data_folder() / "scut-fbp5500")
+    rows = np.random.default_rng(0).permutation(len(scut.data))[:n_scut]
+    points = {row: read_landmarks(scut.landmark_files[row]) for row in rows}
+    rows = [row for row in rows if len(points[row])]
+    yield (
+        "SCUT",
+        scut.data[rows],
+        scut.target[rows],
+        {"makers'": [points[row] for row in rows]},
     )
 
-    folds = [[np.flatnonzero(np.isin(rows, part)) for part in fold] for fold in scut.cv]
-    table = []
-    for preset in ("paper", "accurate"):
-        model, row = make_blbp_pipeline(preset, n_jobs=-1), {"preset": preset}
-        for name, X in (("MediaPipe", scut.data[rows]), ("makers' 86 points", pairs)):
-            row[name] = cross_val_score(
-                model, X, scut.target[rows], scoring=pearson_scorer, cv=folds
-            ).mean()
-        table.append(row)
-    show("r on SCUT-FBP5500's official folds", table)
+
+if __name__ == "__main__":
+    crops, scores, refusals = [], [], []
+    for name, photos, ratings, own in sets(int(sys.argv[1]) if sys.argv[1:] else None):
+        scores.append({"set": name, "points": "detected"} | compare_r(photos, ratings))
+        for kind, points in own.items():
+            row, pairs = (
+                {"set": name, "points": kind},
+                list(zip(photos, points, strict=True)),
+            )
+            crops.append(row | compare_crops(photos, points))
+            scores.append(row | compare_r(pairs, ratings))
+            scales = (0.5, 0.75, 0.9, 1, 1.25)
+            refusals.append(
+                row | {scale: share_refused(photos, points, scale) for scale in scales}
+            )
+    show("Masks and crops, beside those from detected points", crops)
+    show("r over five folds", scores)
+    show("Share refused, of landmarks that are scaled by", refusals)

@@ -9,18 +9,26 @@ from sklearn.utils.validation import check_is_fitted
 from .._core.base import TakesImages
 from .._core.records import Face
 from .._core.validation import as_records, first_record
+from .._landmarks.layouts import on_face
 
 
 class FaceShapeTransformer(TransformerMixin, TakesImages):
     """Describe each face by its landmarks, free of position, size and tilt.
 
     This is a Procrustes alignment: the landmarks are centred, scaled to unit length,
-    and rotated to lie closest to the mean shape of the training faces.
+    and rotated to lie closest to the mean shape of the training faces. Points on the
+    hairline, hair, ears and neck are left out.
 
     Attributes
     ----------
-    mean_shape_ : array of shape (n_landmarks, 2)
+    on_face_ : bool array of shape (n_landmarks,)
+        True for the landmarks that are used.
+    mean_shape_ : array of shape (n_used, 2)
         The mean of the training faces' centred, unit-length landmarks.
+
+    See Also
+    --------
+    FaceMaskTransformer : Gives the faces.
 
     Examples
     --------
@@ -45,9 +53,8 @@ class FaceShapeTransformer(TransformerMixin, TakesImages):
         self : FaceShapeTransformer
         """
         faces = as_records(X, Face, "FaceMaskTransformer")
-        shapes = _unit_shapes(
-            list(filter(None, faces)), len(first_record(faces).landmarks)
-        )
+        self.on_face_ = on_face(len(first_record(faces).landmarks))
+        shapes = _unit_shapes(list(filter(None, faces)), self.on_face_)
         self.mean_shape_ = shapes.mean(axis=0).view(float).reshape(-1, 2)
         return self
 
@@ -61,38 +68,38 @@ class FaceShapeTransformer(TransformerMixin, TakesImages):
 
         Reangles
         -------
-        shapes : float32 array of shape (n_samples, 2 * n_landmarks)
+        shapes : float32 array of shape (n_samples, 2 * n_used)
             A row is NaN for a photo with no face.
         """
         check_is_fitted(self)
         faces = as_records(X, Face, "FaceMaskTransformer")
-        shapes = _unit_shapes(faces, len(self.mean_shape_))
+        shapes = _unit_shapes(faces, self.on_face_)
         angles = np.angle(
             (shapes.conj() * (self.mean_shape_ @ (1, 1j))).sum(axis=1, keepdims=True)
         )
         return (shapes * np.exp(1j * angles)).view(float).astype(np.float32)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """Name the columns ``x0``, ``y0``, ``x1`` and so on."""
+        """Name the columns ``x0``, ``y0``, ``x1`` and so on, by landmark number."""
         check_is_fitted(self)
         return np.array(
-            [f"{axis}{i}" for i in range(len(self.mean_shape_)) for axis in "xy"],
+            [f"{axis}{i}" for i in np.flatnonzero(self.on_face_) for axis in "xy"],
             object,
         )
 
 
-def _unit_shapes(faces: list[Face | None], n_landmarks: int) -> np.ndarray:
+def _unit_shapes(faces: list[Face | None], used: np.ndarray) -> np.ndarray:
     """Write landmarks as complex numbers, in which a rotation is a product."""
-    shapes = np.full((len(faces), n_landmarks), complex(np.nan, np.nan))
+    shapes = np.full((len(faces), used.sum()), complex(np.nan, np.nan))
     for shape, face in zip(shapes, faces, strict=True):
         if face is None:
             continue
-        if len(face.landmarks) != n_landmarks:
+        if len(face.landmarks) != len(used):
             raise ValueError(
-                f"Shapes need one layout, but got faces with {n_landmarks} "
+                f"Shapes need one layout, but got faces with {len(used)} "
                 f"and with {len(face.landmarks)} landmarks."
             )
-        shape.real, shape.imag = face.landmarks.T
+        shape.real, shape.imag = face.landmarks[used].T
         shape -= shape.mean()
         shape /= np.linalg.norm(shape)
     return shapes

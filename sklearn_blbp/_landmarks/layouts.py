@@ -7,13 +7,15 @@ import numpy as np
 
 
 class Layout(NamedTuple):
-    """The points on the outline, the viewer's left and right eye, and the mouth."""
+    """The numbers of a layout's points. Left and right are the viewer's."""
 
     name: str
-    outline: list[int]
+    edge: list[int]  # From temple to temple by the chin. MediaPipe's goes all around.
     left_eye: list[int]
     right_eye: list[int]
     mouth: list[int]
+    top: list[int]  # The rest of the layout's own outline.
+    off_face: list[int]  # On the hairline, hair, ears and neck.
 
 
 _MEDIAPIPE_OUTLINE = [
@@ -33,23 +35,93 @@ _MEDIAPIPE_FEATURES = [
     *(151, 50, 280, 199),  # Forehead, cheeks and chin.
 ]
 
-_WEBMORPH_OUTLINE = [*range(109, 115), *range(125, 145)]
-
 LAYOUTS = {
-    # dlib has no point on the forehead, so its outline runs along the brows.
-    68: Layout("dlib", [*range(27)], [36, 39], [42, 45], [48, 51, 54, 57]),
-    77: Layout("STASM", [*range(16)], [34, 30], [40, 44], [59, 62, 65, 74]),
-    86: Layout("SCUT", [*range(22)], [46, 42], [54, 50], [79, 76, 73, 82]),
-    189: Layout("WebMorph", _WEBMORPH_OUTLINE, [18, 22], [23, 27], [87, 90, 93, 106]),
+    68: Layout(
+        "dlib",
+        edge=[*range(17)],
+        left_eye=[36, 39],
+        right_eye=[42, 45],
+        mouth=[48, 51, 54, 57],
+        top=[*range(17, 27)],
+        off_face=[],
+    ),
+    77: Layout(
+        "STASM",
+        edge=[*range(13)],
+        left_eye=[34, 30],
+        right_eye=[40, 44],
+        mouth=[59, 62, 65, 74],
+        top=[13, 14, 15],
+        off_face=[13, 14, 15],
+    ),
+    86: Layout(
+        "SCUT",
+        edge=[*range(5, 18)],
+        left_eye=[46, 42],
+        right_eye=[54, 50],
+        mouth=[79, 76, 73, 82],
+        top=[*range(5), *range(18, 22)],
+        off_face=[*range(5), *range(18, 22)],
+    ),
+    189: Layout(
+        "WebMorph",
+        edge=[109, 110, 111, *range(125, 134), 114, 113, 112],
+        left_eye=[18, 22],
+        right_eye=[23, 27],
+        mouth=[87, 90, 93, 106],
+        top=[*range(134, 145)],
+        off_face=[*range(115, 125), *range(134, 158), *range(183, 189)],
+    ),
     468: Layout(
-        "MediaPipe", _MEDIAPIPE_OUTLINE, [33, 133], [362, 263], [61, 0, 291, 17]
+        "MediaPipe",
+        edge=_MEDIAPIPE_OUTLINE,
+        left_eye=[33, 133],
+        right_eye=[362, 263],
+        mouth=[61, 0, 291, 17],
+        top=[],
+        off_face=[],
     ),
 }
 
+# MediaPipe's outline ignores the hair. Above the eyes it is close to a squarish arch,
+# whose height is a share of the distance between the eyes plus that down to the mouth.
+_ARCH_ACROSS = np.cos(np.linspace(0, np.pi, 13)[1:-1])
+_ARCH_UP = (1 - np.abs(_ARCH_ACROSS) ** 2.7) ** (1 / 2.7)
+_ARCH_HEIGHT = 0.41
 
-def outline(points: np.ndarray) -> np.ndarray:
-    """Select the x and y of the points around the face."""
-    return points[LAYOUTS[len(points)].outline, :2]
+
+def outline(points: np.ndarray, own_top: bool = False) -> np.ndarray:
+    """Give the x and y of points around the face, about the same in every layout.
+
+    Other layouts than MediaPipe's stop at the brows or follow the hair, so their
+    forehead is estimated from the eyes and mouth. ``own_top`` takes their own points
+    instead, as the models of format 1 did.
+    """
+    layout = LAYOUTS[len(points)]
+    if own_top or not layout.top:
+        return points[layout.edge + layout.top, :2]
+    plane = _as_complex(points)
+    left, right = plane[layout.left_eye].mean(), plane[layout.right_eye].mean()
+    eyes, rotation = (left + right) / 2, cmath.rect(1, cmath.phase(right - left))
+    level = (plane - eyes) / rotation
+    start, end = level[layout.edge].real[[0, -1]]
+    height = _ARCH_HEIGHT * (abs(right - left) + level[layout.mouth].imag.mean())
+    arch = (start + end + (end - start) * _ARCH_ACROSS) / 2 - 1j * height * _ARCH_UP
+    around = np.concatenate([plane[layout.edge], eyes + arch * rotation])
+    return np.column_stack([around.real, around.imag])
+
+
+def on_face(n_points: int) -> np.ndarray:
+    """Mark the points that lie on the face itself: all, in an unknown layout."""
+    off_face = LAYOUTS[n_points].off_face if n_points in LAYOUTS else []
+    return ~np.isin(np.arange(n_points), off_face)
+
+
+def is_mirrored(points: np.ndarray) -> bool:
+    """Tell whether left and right are swapped, as they are if y points up."""
+    layout, plane = LAYOUTS[len(points)], _as_complex(points)
+    left, right = plane[layout.left_eye].mean(), plane[layout.right_eye].mean()
+    return ((plane[layout.mouth].mean() - left) * (right - left).conjugate()).imag < 0
 
 
 def feature_points(points: np.ndarray) -> np.ndarray:
@@ -67,15 +139,18 @@ class Box(NamedTuple):
     height: float
 
 
-def face_box(points: np.ndarray) -> Box:
+def face_box(points: np.ndarray, own_top: bool = False) -> Box:
     """Find where a face is, how it is tilted, and how large."""
-    layout = LAYOUTS[len(points)]
-    # As complex numbers, points are rotated by one multiplication.
-    plane = points[:, 0] + 1j * points[:, 1].astype(float)
+    layout, plane = LAYOUTS[len(points)], _as_complex(points)
     angle = cmath.phase(sum(plane[layout.right_eye] - plane[layout.left_eye]))
     rotation = cmath.rect(1, angle)
-    level = plane[layout.outline] / rotation
+    level = _as_complex(outline(points, own_top)) / rotation
     xs, ys = level.real.tolist(), level.imag.tolist()
     low, high = complex(min(xs), min(ys)), complex(max(xs), max(ys))
     centre, size = (low + high) / 2 * rotation, high - low
     return Box(np.array([centre.real, centre.imag]), angle, size.real, size.imag)
+
+
+def _as_complex(points: np.ndarray) -> np.ndarray:
+    """Write points as x + iy, so that one multiplication rotates them."""
+    return points[:, 0] + 1j * points[:, 1].astype(float)

@@ -1,6 +1,7 @@
 """Where a photo's landmarks come from: the user, their function, or MediaPipe."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple, Self
@@ -11,7 +12,8 @@ from xxhash import xxh3_128_digest
 from .._core.cache import CACHE, LANDMARKS
 from .._core.validation import is_path
 from .._photo.photo import Photo, UnreadablePhotoError
-from .files import check_landmarks
+from .files import check_landmarks, parse_landmarks, read_content
+from .frame import check_frame
 from .models import detect, model_identity
 from .search import Sighting, find_face
 
@@ -59,15 +61,28 @@ class FunctionLandmarker:
         return None if found is None else GivenLandmarks(found)(photo)
 
 
-class GivenLandmarks:
-    """The landmarks that came with one photo."""
+@contextmanager
+def _blaming_the_sample() -> Iterator[None]:
+    try:
+        yield
+    except (OSError, TypeError, ValueError) as error:
+        raise UnreadablePhotoError(str(error)) from error
 
-    def __init__(self, landmarks: Any) -> None:
-        try:
-            self.points = check_landmarks(landmarks)
-        except (OSError, TypeError, ValueError) as error:
-            raise UnreadablePhotoError(str(error)) from error
-        self._digest = xxh3_128_digest(self.points.tobytes())
+
+class GivenLandmarks:
+    """The landmarks that came with one photo. Only a cache miss parses them."""
+
+    def __init__(self, landmarks: Any, pts_origin: int = 1) -> None:
+        with _blaming_the_sample():
+            if is_path(landmarks):
+                content = read_content(landmarks)
+                self._name = f"the landmarks in {landmarks}"
+                self._parse = lambda: parse_landmarks(content, landmarks, pts_origin)
+            else:
+                points = np.array(landmarks, float)
+                content = repr(points.shape).encode() + points.tobytes()
+                self._name, self._parse = "the landmarks", lambda: points
+        self._digest = xxh3_128_digest(content, seed=pts_origin)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, GivenLandmarks) and self._digest == other._digest
@@ -79,13 +94,10 @@ class GivenLandmarks:
         return self._digest.hex()
 
     def __call__(self, photo: Photo) -> Sighting:
-        inside = ((self.points >= 0) & (self.points <= photo.size)).all(axis=1)
-        if inside.mean() < 0.5 or np.ptp(self.points) > 4 * max(photo.size):
-            width, height = photo.size
-            raise UnreadablePhotoError(
-                f"the landmarks lie outside its {width}×{height} pixels"
-            )
-        return Sighting(self.points)
+        with _blaming_the_sample():
+            points = check_landmarks(self._parse(), self._name)
+            check_frame(points, photo)
+        return Sighting(points)
 
 
 Landmarker = ModelLandmarker | FunctionLandmarker | GivenLandmarks

@@ -12,11 +12,11 @@ _SUBPIXEL_BITS = 6
 
 
 def align_face(
-    photo: Photo, points: np.ndarray, size: int | None, margin: float
+    photo: Photo, points: np.ndarray, size: int | None, margin: float, own_top: bool
 ) -> Face:
     """Crop to the outline, ``size`` pixels high, plus ``margin`` heights around."""
     points = points[:, :2].astype(float)
-    box = face_box(points)
+    box = face_box(points, own_top)
     step = box.height / size if size else 1.0
     border = 2 * round(margin * box.height / step)
     shape = (
@@ -27,8 +27,8 @@ def align_face(
     to_face = cv2.invertAffineTransform(to_photo)
     landmarks = move(points, to_face)
 
-    mask = fill_hull(outline(landmarks), shape)
-    rim = outline(points)
+    mask = fill_hull(outline(landmarks, own_top), shape)
+    rim = outline(points, own_top)
     if (
         rim.min() < 0
         or rim[:, 0].max() > photo.size[0]

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
 from .._core.base import ImageTransformer
 from .._core.records import Face
@@ -71,6 +70,12 @@ class FaceMaskTransformer(ImageTransformer):
         The MediaPipe model that ``fit`` chose and ``transform`` keeps using, or
         "own" for a callable or for landmarks that came with the photos.
 
+    See Also
+    --------
+    check_faces : Reports on each photo before a long run.
+    read_landmarks : Reads a file of landmarks.
+    FaceRegionTransformer : Cuts one region out of each face.
+
     Examples
     --------
     >>> from skimage.data import astronaut
@@ -80,6 +85,8 @@ class FaceMaskTransformer(ImageTransformer):
     """
 
     _record_name = "face"
+    _free_parameters = ("on_no_face", "memory", "n_jobs", "verbose")
+    _format_1 = False  # True from loading that format until the next fit.
 
     def __init__(
         self,
@@ -130,6 +137,8 @@ class FaceMaskTransformer(ImageTransformer):
         else:
             is_auto = self.landmarker == "auto"
             self.landmarker_ = choose_model(None) if is_auto else self.landmarker
+        self._format_1 = False
+        self._note_parameters()
         return self
 
     def transform(self, X: Any) -> np.ndarray:
@@ -145,7 +154,7 @@ class FaceMaskTransformer(ImageTransformer):
         faces : array of Face, of shape (n_samples,)
             A Series, with its index, if X came from pandas.
         """
-        check_is_fitted(self)
+        self._check_fitted()
         self._check_parameters()
         samples = [split_sample(sample) for sample in as_samples(X)]
         needs_landmarker = any(landmarks is None for _, landmarks in samples)
@@ -155,6 +164,7 @@ class FaceMaskTransformer(ImageTransformer):
             self.size and int(self.size),
             float(self.margin),
             cache_folder(self.memory),
+            self._format_1,
         )
         faces = get_faces(samples, recipe, job_threads(self.n_jobs), bool(self.verbose))
         self._report_failures(faces, samples)

@@ -18,6 +18,7 @@ class Recipe(NamedTuple):
     size: int | None
     margin: float
     folder: str | None
+    format_1: bool  # Read own landmarks as the first release did.
 
 
 def get_faces(
@@ -25,13 +26,7 @@ def get_faces(
 ) -> list[Face | str | None]:
     """For each (photo, landmarks), give its face, None, or why it cannot be read."""
     # Hits are taken here, where threads would only contend for the interpreter.
-    cached = CACHE.entries.get
-    faces = [
-        cached((known_digest(source), recipe), MISSING)
-        if landmarks is None
-        else MISSING
-        for source, landmarks in samples
-    ]
+    faces = [_cached_face(source, landmarks, recipe) for source, landmarks in samples]
 
     def fill(row: int) -> None:
         try:
@@ -44,16 +39,31 @@ def get_faces(
     return faces
 
 
+def _recipe_for(landmarks: Any, recipe: Recipe) -> Recipe:
+    if landmarks is None:
+        return recipe
+    given = GivenLandmarks(landmarks, pts_origin=0 if recipe.format_1 else 1)
+    return recipe._replace(landmarker=given)
+
+
+def _cached_face(source: Any, landmarks: Any, recipe: Recipe) -> Any:
+    if (digest := known_digest(source)) is None:
+        return MISSING
+    try:
+        return CACHE.entries.get((digest, _recipe_for(landmarks, recipe)), MISSING)
+    except UnreadablePhotoError:  # It is reported when the face is made.
+        return MISSING
+
+
 def _get_face(source: Any, landmarks: Any, recipe: Recipe) -> Face | None:
-    if landmarks is not None:
-        recipe = recipe._replace(landmarker=GivenLandmarks(landmarks))
+    recipe = _recipe_for(landmarks, recipe)
     photo = Photo(source)
     key = (photo.digest, recipe)
 
     def align() -> Face | None:
         sighting = locate(photo, recipe.landmarker)
         return sighting and align_face(
-            photo, sighting.points, recipe.size, recipe.margin
+            photo, sighting.points, recipe.size, recipe.margin, recipe.format_1
         )
 
     def load_or_align() -> Face | None:

@@ -1,6 +1,6 @@
 """From faces to one region of each."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -24,6 +24,10 @@ class FaceRegionTransformer(StatelessImageTransformer):
         mask, so with a ``margin`` on :class:`FaceMaskTransformer` it shows the hair,
         the outline and some background.
 
+    See Also
+    --------
+    FaceMaskTransformer : Gives the faces.
+
     Examples
     --------
     >>> from skimage.data import astronaut
@@ -34,9 +38,14 @@ class FaceRegionTransformer(StatelessImageTransformer):
     """
 
     _record_name = "face"
+    _format_1 = False  # True from loading that format until the next fit.
 
     def __init__(self, region: str = "face") -> None:
         self.region = region
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self._format_1 = False
+        return super().fit(X, y)
 
     def transform(self, X: Any) -> np.ndarray:
         """Return the region of each face.
@@ -50,6 +59,7 @@ class FaceRegionTransformer(StatelessImageTransformer):
         -------
         regions : array of Face, of shape (n_samples,)
         """
+        self._check_fitted()
         self._check_parameters()
         faces = as_records(X, Face, "FaceMaskTransformer")
         return as_output([face and self._keyed_cut(face) for face in faces], X)
@@ -60,7 +70,7 @@ class FaceRegionTransformer(StatelessImageTransformer):
     def _keyed_cut(self, face: Face) -> Face:
         """Name the region in the cache, so that its features are kept too."""
         return self._cut(face)._keyed(
-            face._key and (face._key, self.region), face._folder
+            face._key and (face._key, self.region, self._format_1), face._folder
         )
 
     def _cut(self, face: Face) -> Face:
@@ -68,7 +78,7 @@ class FaceRegionTransformer(StatelessImageTransformer):
             return Face(
                 face.pixels, full_mask(face.mask.shape), face.landmarks, face.to_photo
             )
-        rim = outline(face.landmarks)
+        rim = outline(face.landmarks, own_top=self._format_1)
         low, high = rim.min(axis=0), rim.max(axis=0)
         centre, size = (low + high) / 2, high - low
         if self.region in _WINDOWS:

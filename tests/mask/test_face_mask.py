@@ -175,6 +175,21 @@ def test_bad_parameter_is_named(name):
         FaceMaskTransformer(**{name: 2.5}).fit([BLANK])
 
 
+@pytest.mark.parametrize("change", [{"size": 64}, {"margin": 0.1}, {"landmarker": len}])
+def test_what_shapes_a_face_cannot_change_after_fit(portrait, change):
+    step = FaceMaskTransformer().fit([portrait]).set_params(**change)
+    with pytest.raises(ValueError, match=f"fitted with {next(iter(change))}="):
+        step.transform([portrait])
+
+
+def test_how_the_work_is_done_can_change_after_fit(portrait, tmp_path):
+    step = FaceMaskTransformer().fit([portrait])
+    step.set_params(n_jobs=2, verbose=1, memory=tmp_path, on_no_face="nan")
+    face, nothing = step.transform([portrait, BLANK])
+    assert_identical(face, face_of(portrait))
+    assert nothing is None
+
+
 @pytest.mark.parametrize("verbose", [0, 1])
 def test_progress_bar_shows_only_when_asked(portrait, capfd, verbose):
     face_of(portrait, verbose=verbose)

@@ -1,0 +1,83 @@
+"""Check that a user's landmarks are in the pixels of the photo that they came with.
+
+Points from a smaller copy of a photo still lie inside it, so only the pixels can tell.
+They are refused if hardly a face is seen where they are, and a clear one where they
+would be at another scale. OpenCV's cascade looks for it, as it needs no download.
+"""
+
+import math
+import threading
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .._core.opencv import cv2
+from .._photo.photo import Photo
+from .._photo.resampling import sample, view_to_photo
+from .layouts import LAYOUTS, Box, face_box
+
+_VIEW, _FACE = 76, 52  # The side of a close-up, and its face's height, in pixels.
+_NEAR = 0.12  # How far the cascade's box may lie from the landmarks', in face heights.
+_LEAST_VOTES = 14  # Nearly all faces get as many, and hair or background gets fewer.
+_MOST_ZOOM, _FINEST_STEP = 16, 0.015
+
+_this_thread = threading.local()
+
+
+def check_frame(points: np.ndarray, photo: Photo) -> None:
+    """Raise a ValueError if the landmarks cannot belong to the photo as it is."""
+    pixels = "{}×{} pixels".format(*photo.size)
+    inside = ((points >= 0) & (points <= photo.size)).all(axis=1)
+    if inside.mean() < 0.5 or np.ptp(points) > 4 * max(photo.size):
+        raise ValueError(f"the landmarks lie outside its {pixels}")
+    # The cascade centres on the features, which in a turned head are off the middle.
+    layout = LAYOUTS[len(points)]
+    eyes, mouth = points[layout.left_eye + layout.right_eye], points[layout.mouth]
+    centre = 0.55 * eyes.mean(axis=0) + 0.45 * mouth.mean(axis=0)
+    box = face_box(points)._replace(centre=centre)
+    if (own_votes := _votes_for_face(photo, box, zoom=1)) >= _LEAST_VOTES:
+        return
+    votes = {zoom: _votes_for_face(photo, box, zoom) for zoom in _zooms(photo, box)}
+    zoom = max(votes, key=votes.__getitem__, default=1)
+    if votes.get(zoom, 0) >= max(_LEAST_VOTES, 3 * own_votes):
+        raise ValueError(
+            "the landmarks miss the face, and would fit it if multiplied by about "
+            f"{zoom:.2g}; give them in this photo's {pixels}"
+        )
+
+
+def _zooms(photo: Photo, box: Box) -> list[float]:
+    """List scales that move the face in small steps, and keep it in the photo."""
+    distance = max(math.hypot(*box.centre), box.height)
+    step = max(_NEAR * box.height / distance, _FINEST_STEP)
+    larger = np.exp(np.arange(2 * step, math.log(_MOST_ZOOM), step))
+    return [
+        zoom
+        for zoom in (*larger, *1 / larger)
+        if zoom * box.height >= _FACE / 2 and (zoom * box.centre < photo.size).all()
+    ]
+
+
+def _votes_for_face(photo: Photo, box: Box, zoom: float) -> int:
+    """Count the cascade's windows that see a face at the box, scaled by ``zoom``."""
+    size, step = (_VIEW, _VIEW), zoom * box.height / _FACE
+    view = sample(photo, view_to_photo(zoom * box.centre, box.angle, step, size), size)
+    windows = _cascade().detectMultiScale(
+        view, scaleFactor=1.1, minNeighbors=0, minSize=(44, 44), maxSize=(70, 70)
+    )
+    return sum(
+        math.dist((x + side / 2, y + side / 2), (_VIEW / 2, _VIEW / 2)) < _NEAR * _FACE
+        for x, y, side, _ in windows
+    )
+
+
+def _cascade() -> Any:
+    """Load the cascade once for each thread, as it cannot be shared."""
+    if not hasattr(_this_thread, "cascade"):
+        # Through memory, because OpenCV cannot open every path on Windows.
+        path = Path(cv2.__file__).parent / "data/haarcascade_frontalface_alt2.xml"
+        file = cv2.FileStorage(path.read_text("latin-1"), cv2.FILE_STORAGE_MEMORY)
+        _this_thread.cascade = cv2.CascadeClassifier()
+        _this_thread.cascade.read(file.getFirstTopLevelNode())
+    return _this_thread.cascade
