@@ -2,8 +2,10 @@
 
 import re
 from argparse import Namespace
-from collections import Counter
+from collections import defaultdict
+from collections.abc import Sequence
 
+import numpy as np
 from sklearn.utils import Bunch
 
 from .._core.messages import count, some_of
@@ -12,37 +14,77 @@ from ._console import say
 
 # The reader's messages name its parameters. Text in quotes is the user's, and stays.
 _QUOTED_OR_PARAMETER = re.compile(
-    r"(?<!\w)'[^']*'|\b(?:image_column|score_column|on_missing)\b"
-    r"|(?:(?<=Set )|(?<=Remove )|(?<=one with ))sheet\b"
+    r"""where=\{(['"])(?P<column>.*?)\1: (['"])(?P<value>.*?)\3\}"""
+    r"|na_values=\[(?P<codes>.*?)\]"
+    r"|(?<!\w)'[^']*'"
+    r"|\b(?P<name>[a-z]+_(?:column|missing|pattern|values)\b"
+    r"|(?:(?<=[Ss]et )|(?<=Remove )|(?<=with )|(?<=and )|(?<= of ))"
+    r"(?:sheet|traits|pool|where)\b)(?P<equals>=?)"
 )
 
 
-def read_ratings(options: Namespace) -> Bunch:
-    """Pair the photos with their ratings, and say how the table was understood."""
-    columns = options.score_column
+def read_ratings(options: Namespace, described_by: Sequence[str] = ()) -> Bunch:
+    """Pair the photos with their ratings, and say how the table was understood.
+
+    The columns in `described_by` are never taken for the ratings.
+    """
+    where = defaultdict(list)
+    for column, value in options.where or ():
+        where[column].append(value)
+    traits, codes = options.trait, options.na_value
     try:
         faces = load_rated_faces(
             options.images,
             options.ratings,
             options.image_column,
-            columns[0] if columns and len(columns) == 1 else columns,
+            options.score_column,
             options.on_missing,
             sheet=options.sheet,
+            traits=traits[0] if traits and len(set(traits)) == 1 else traits,
+            trait_column=options.trait_column,
+            rater_column=options.rater_column,
+            where=where,
+            pool=options.pool,
+            image_pattern=options.image_pattern,
+            na_values=codes and list(filter(None, codes)),
+            described_by=described_by,
         )
     except ValueError as error:
         raise ValueError(_QUOTED_OR_PARAMETER.sub(_as_option, str(error))) from error
-    raters = f" by {count(len(faces.raters), 'rater')}" if faces.raters else ""
-    say(
-        f"Read the ratings of {count(len(faces.data), 'photo')}{raters}, from "
-        f"{faces.target.min():.3g} to {faces.target.max():.3g}, "
-        f"under {some_of(faces.score_columns, 3)}."
-    )
-    for reason, number in Counter(faces.dropped.values()).items():
-        names = [name for name, why in faces.dropped.items() if why == reason]
-        say(f"Dropped {count(number, 'name')} with {reason}: {some_of(names)}.")
+    _say_choices(faces)
     return faces
 
 
+def _say_choices(faces: Bunch) -> None:
+    raters = f" by {count(len(faces.raters), 'rater')}" if faces.raters else ""
+    say(
+        f"Read the ratings of {count(len(faces.data), 'photo')}{raters}, from "
+        f"{np.nanmin(faces.target):.3g} to {np.nanmax(faces.target):.3g}, "
+        f"under {some_of(faces.score_columns, 3)}."
+    )
+    columns = {
+        "names": faces.image_column,
+        "raters": faces.rater_column,
+        f"traits ({some_of(faces.target_names)})": faces.trait_column,
+    }
+    if taken := [f"{what} from '{label}'" for what, label in columns.items() if label]:
+        say(f"Took the {', the '.join(taken)}.")
+    for reason, rows in faces.rows_left_out.items():
+        numbers = ", ".join(map(str, rows[:5])) + ", ..." * (len(rows) > 5)
+        say(f"Skipped {count(len(rows), 'row')} ({reason}): {numbers}")
+    for reason in dict.fromkeys(faces.dropped.values()):
+        names = [name for name, why in faces.dropped.items() if why == reason]
+        noun = "row" if reason == "no name" else "name"
+        say(f"Dropped {count(len(names), noun)} with {reason}: {some_of(names)}.")
+
+
 def _as_option(match: re.Match[str]) -> str:
-    word = match.group()
-    return word if word.startswith("'") else f"--{word.replace('_', '-')}"
+    if match["column"] is not None:
+        return f"--where {match['column'] + '=' + match['value']!r}"
+    if match["codes"] is not None:
+        codes = match["codes"].split(", ")
+        return " ".join(f"--na-value={code or repr('')}" for code in codes)
+    if match["name"] is None:
+        return match.group()
+    option = match["name"].replace("_", "-").removesuffix("s")
+    return f"--{option}{' ' * len(match['equals'])}"

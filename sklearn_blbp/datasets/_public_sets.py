@@ -112,7 +112,9 @@ def load_london(folder: str | os.PathLike[str]) -> Bunch:
     info = pd.read_csv(info_file, dtype={"face_id": str})
     photos = PhotoIndex(images)
     matches = photos.match(info.get("face_id", []))
-    info_of = {str(photos.paths[photo]): face for face, photo in matches.items()}
+    info_of = {
+        str(photos.paths[n[0]]): face for face, n in matches.items() if len(n) == 1
+    }
     if unknown := [Path(path).name for path in faces.data if path not in info_of]:
         raise ValueError(
             f"'{info_file}' has no face_id for {some_of(unknown)}. Restore the "

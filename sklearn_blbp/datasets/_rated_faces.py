@@ -2,29 +2,37 @@
 
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-import numpy as np
 import pandas as pd
 from sklearn.utils import Bunch
 
 from .._core.messages import some_of
-from ._ratings.layout import Ratings, find_ratings
+from ._ratings.layout import find_ratings
 from ._ratings.names import PhotoIndex
-from ._ratings.per_photo import gather_attributes, gather_scores
-from ._ratings.table import read_table
+from ._ratings.per_photo import gather
+from ._ratings.request import Request
+from ._ratings.sources import read_file, read_frame
 
 
 def load_rated_faces(
     images: str | os.PathLike[str],
-    ratings: str | os.PathLike[str],
+    ratings: str | os.PathLike[str] | pd.DataFrame,
     image_column: str | None = None,
     score_column: str | Sequence[str] | None = None,
     on_missing: Literal["raise", "drop"] = "raise",
     *,
     sheet: str | None = None,
+    traits: str | Sequence[str] | None = None,
+    trait_column: str | None = None,
+    rater_column: str | None = None,
+    where: Mapping[str, object] | None = None,
+    pool: str | Sequence[str] | None = None,
+    image_pattern: str | None = None,
+    na_values: object = None,
+    described_by: str | Sequence[str] | None = None,
 ) -> Bunch:
     """Pair the photos in a folder with their ratings in a table.
 
@@ -36,21 +44,43 @@ def load_rated_faces(
     ----------
     images : str or path-like
         The folder of photos. Its subfolders are searched too.
-    ratings : str or path-like
-        A CSV, TSV or XLSX file, or text with lines of ``name score``.
+    ratings : str or path-like or DataFrame
+        A CSV, TSV or XLSX file, text with lines of ``name score``, or a table that
+        you have read yourself.
     image_column : str, default=None
         The label of the column that names the photos. By default it is found by
         comparing the table with the folder. A column with no label is called
         ``"column 1"``, ``"column 2"`` and so on.
     score_column : str or list of str, default=None
         The label of the column of ratings. For a column per rater, a list of
-        labels or a pattern such as ``"judge_*"``. By default it is found from the
-        labels, and doubt is an error that lists the candidates.
+        labels or a pattern such as ``"judge_*"``. By default it is the only column
+        that could hold ratings, and doubt is an error that lists the candidates.
     on_missing : {"raise", "drop"}, default="raise"
-        What to do with a rated name that has no photo. A name with no rating is
-        always dropped, with a warning unless this is ``"drop"``.
+        What to do with a rating whose name is empty, has no photo or fits several.
+        A name with no rating is always dropped, with a warning unless this is
+        ``"drop"``.
     sheet : str, default=None
         The sheet of a workbook to read. By default, the one that names photos.
+    traits : str or list of str, default=None
+        The traits to read: labels of columns, or values of `trait_column`. A list
+        gives `target`, `n_ratings` and `rater_scores` a last axis for the traits.
+    trait_column : str, default=None
+        The column that says which trait a row rates. By default, the one that
+        holds `traits`.
+    rater_column : str, default=None
+        The column that says who rated. By default it is found from the table.
+    where : dict, default=None
+        Keep only the rows that have, in each of these columns, this value or one
+        of this list of values.
+    pool : str or list of str, default=None
+        Columns of traits or conditions to average over.
+    image_pattern : str, default=None
+        Where a name stands within a file's name, such as ``"DB-{name}-*-N.jpg"``.
+    na_values : scalar or list, default=None
+        Further codes for a missing rating, such as -99. Any other value far off
+        the scale is an error, unless this is an empty list.
+    described_by : str or list of str, default=None
+        Columns that describe the photos, and so are never taken for the ratings.
 
     Returns
     -------
@@ -59,22 +89,32 @@ def load_rated_faces(
 
         data : ndarray of str, of shape (n_photos,)
             The paths of the photos.
-        target : ndarray of shape (n_photos,)
-            The mean of each photo's ratings.
+        target : ndarray of shape (n_photos,) or (n_photos, n_traits)
+            The mean of each photo's ratings, or NaN if it lacks that trait.
+        target_names : list of str
+            The traits, or else the label of the ratings.
+        n_ratings : ndarray of int, of the shape of `target`
+            How many raters each mean rests on.
         frame : DataFrame of shape (n_photos, n_columns)
-            The table's other columns that have one value per photo. Each is also
-            a key of the Bunch, unless its label is one of the keys listed here.
-        rater_scores : ndarray of shape (n_photos, n_raters) or None
+            The table's other columns that have one value per photo, and
+            ``subfolder`` if photos lie in subfolders. Each is also a key of the
+            Bunch, unless its label is one of the keys listed here.
+        rater_scores : ndarray of shape (n_photos, n_raters[, n_traits]) or None
             Each rater's scores, with NaN where there is none. None if the table
             has one score per photo.
         raters : list of str or None
             Who gave each column of `rater_scores`, if the table says so.
         score_columns : list of str
             The labels of the columns that the ratings came from.
+        image_column, rater_column, trait_column : str or None
+            The labels of the columns that were read as such.
         dropped : dict of str to str
-            Each name that was left out, and why: ``"no photo"`` or ``"no rating"``.
+            Each name that was left out, and why: ``"no photo"``, ``"no rating"``,
+            ``"several photos"``, or ``"no name"`` for a key such as ``"row 7"``.
         n_dropped : int
             The number of those names.
+        rows_left_out : dict of str to ndarray of int
+            For each reason, the numbers of the rows that were not used.
 
     Raises
     ------
@@ -101,38 +141,49 @@ def load_rated_faces(
     """
     if on_missing not in ("raise", "drop"):
         raise ValueError(f"on_missing must be 'raise' or 'drop', got {on_missing!r}.")
-    path = Path(ratings).expanduser()
-    if not path.is_file():
+    if image_pattern is not None and image_pattern.count("{name}") != 1:
+        raise ValueError(
+            f"image_pattern must hold {{name}} once, got {image_pattern!r}."
+        )
+    if not isinstance(where, Mapping | None):
+        raise ValueError(f"where must be a dict of columns and values, got {where!r}.")
+    is_frame = isinstance(ratings, pd.DataFrame)
+    path = Path() if is_frame else Path(ratings).expanduser()
+    if not is_frame and not path.is_file():
         fault = "is a folder" if path.is_dir() else "does not exist"
         raise FileNotFoundError(
             f"'{path}' {fault}. Give the CSV, TSV, XLSX or text file of ratings."
         )
-    photos = PhotoIndex(Path(images).expanduser())
+    photos = PhotoIndex(Path(images).expanduser(), image_pattern)
+    request = Request(
+        image_column=image_column,
+        score_columns=_as_texts(score_column),
+        traits=_as_texts(traits),
+        trait_column=trait_column,
+        rater_column=rater_column,
+        where={label: _as_texts(values) for label, values in (where or {}).items()},
+        pool=_as_texts(pool),
+        na_values=_as_texts(na_values),
+        described_by=_as_texts(described_by),
+        checks_scale=na_values is None or bool(_as_texts(na_values)),
+        drops=on_missing == "drop",
+    )
+    source = "the DataFrame" if is_frame else f"'{path}'"
     try:
-        table = read_table(path, photos.has, sheet)
-        rows = find_ratings(table, photos, image_column, score_column)
-        matches, dropped = _match_rated_names(rows, photos, on_missing)
+        table = read_frame(ratings) if is_frame else read_file(path, photos.has, sheet)
+        rows = find_ratings(table, photos, request)
+        del table  # It may be large.
+        faces = gather(rows, photos, request)
     except ValueError as error:
-        raise ValueError(f"In '{path}', {error}") from None
-    if dropped and on_missing == "raise":
+        raise ValueError(f"In {source}, {error}") from None
+    if faces.dropped and on_missing == "raise":
         warnings.warn(
-            f"In '{path}', there is no rating for {some_of(dropped)}: left out.",
+            f"In {source}, there is no rating for {some_of(faces.dropped)}: left out.",
             stacklevel=2,
         )
-
-    rows = rows.select(np.array([name in matches for name in rows.names]))
-    photo_of_row, used = pd.factorize(np.array([matches[name] for name in rows.names]))
-    scores = gather_scores(rows, photo_of_row)
-    faces = Bunch(
-        data=np.array([str(photos.paths[photo]) for photo in used], dtype=object),
-        target=scores.mean,
-        frame=gather_attributes(rows, photo_of_row, table.decimal_comma),
-        rater_scores=scores.by_rater,
-        raters=scores.raters,
-        score_columns=rows.score_labels,
-        dropped=dropped,
-        n_dropped=len(dropped),
-    )
+    if not (request.traits and pd.api.types.is_list_like(traits)):
+        for key in ("target", "n_ratings", "rater_scores"):
+            faces[key] = None if faces[key] is None else faces[key][..., 0]
     return with_frame_keys(faces)
 
 
@@ -143,34 +194,8 @@ def with_frame_keys(faces: Bunch) -> Bunch:
     return faces
 
 
-def _match_rated_names(
-    rows: Ratings, photos: PhotoIndex, on_missing: str
-) -> tuple[dict[str, int], dict[str, str]]:
-    """Give the photo of each usable name, and the reason to drop each other one."""
-    names = dict.fromkeys(rows.names)
-    rated_names = set(rows.names[~np.isnan(rows.scores).all(axis=1)])
-    if not rated_names:
-        raise ValueError(
-            f"there is no rating under {some_of(rows.score_labels)}. Fill them in, "
-            "or set score_column."
-        )
-    matches = photos.match(names)
-    rated_photos = {matches[name] for name in rated_names if name in matches}
-    usable = {name: photo for name, photo in matches.items() if photo in rated_photos}
-    dropped = {
-        name: "no photo" if name in rated_names else "no rating"
-        for name in names
-        if name not in usable
-    }
-    unmatched = [name for name in dropped if name in rated_names]
-    if unmatched and (on_missing == "raise" or not usable):
-        fix = "or set on_missing to 'drop'" if usable else "and image_column"
-        if not all(name.isascii() for name in unmatched):
-            fix += ". If letters look garbled, save the table as XLSX or in UTF-8"
-        raise ValueError(
-            f"there is no photo for {len(unmatched)} of the {len(names)} names: "
-            f"{some_of(unmatched)}. The photos in '{photos.folder}' are called "
-            f"{some_of((path.name for path in photos.paths), 3)}. Check the names "
-            f"and the folder, {fix}."
-        )
-    return usable, dropped
+def _as_texts(values: Any) -> list[str]:
+    if values is None:
+        return []
+    many = values if pd.api.types.is_list_like(values) else [values]
+    return list(dict.fromkeys(map(str, many)))

@@ -6,7 +6,7 @@ import pytest
 from ratings_study import Study, workbook
 
 from sklearn_blbp.datasets import load_rated_faces
-from sklearn_blbp.datasets._ratings import table as _table
+from sklearn_blbp.datasets._ratings import sources as _table
 
 SCORES = {"ana.jpg": 3.5, "ben.jpg": 2.0, "kim.jpg": 4.25}
 CLEAN = "image,score\nana.jpg,3.5\nben.jpg,2\nkim.jpg,4.25\n"
@@ -92,7 +92,8 @@ def test_three_decimals_after_a_comma_need_evidence(study):
         (CLEAN.replace("4.25", "inf"), "'inf' in row 4 is not a number"),
         (CLEAN.replace("4.25", "1e999"), "'1e999' in row 4 is not a number"),
         (CLEAN.replace("4.25", "4,25"), "row 4 has more cells than the header"),
-        ('image,score,note\nana,3,\nben,2,"odd\nkim,4,\n', "row 3 .* quotes"),
+        ('image,score,note\nana,3,\nben,2,"odd\nkim,4,\n', "row 3.* quotes"),
+        ('image,score,note\nana,3,"a\nben,2,"b\nkim,4,\n', "Check its quotes"),
     ],
     ids=lambda value: value[-12:].replace("\0", ""),
 )
@@ -139,7 +140,7 @@ def test_truncated_workbook_and_other_archives(study):
         load_rated_faces(study.folder, study.table)
 
 
-@pytest.mark.parametrize("limit", ["MAX_FILE_BYTES", "MAX_UNPACKED_BYTES", "MAX_CELLS"])
+@pytest.mark.parametrize("limit", ["MAX_FILE_BYTES", "MAX_CELLS"])
 def test_size_limits(study, monkeypatch, limit):
     monkeypatch.setattr(_table, limit, 7)
     with pytest.raises(ValueError, match="more than the limit of 7"):

@@ -112,7 +112,9 @@ def test_two_possible_score_columns_are_listed(study, first, second):
         ("attractiveness,p1,p2", "1,0.1,0.4"),
         ("beauty,2019,2020", "1,10,40"),
         ("rater1,rater2,rater3_new", "1,1,7"),
-        ("r1,r2,r1,r2", "1,1,7,7"),
+        ("r1,r2,Max", "1,2,7"),
+        ("Anna,Max", "1,7"),
+        ("Alter,Note", "24,3"),
         ("beauty,bmi", "7/10,20"),
         ("liking,p1,p2", "5 - attractive,0.1,0.4"),
         ("liking,weight", "high,60"),
@@ -132,7 +134,7 @@ def test_neither_a_label_nor_numbers_beat_a_rival(study, header, row):
         ("sex,rater1,rater2", "1,2,4"),
         ("hair,attractiveness", "red,3"),
         ("sex,trust,notes", "f,3,smiles"),
-        ("r1,r2,M,Median,Max", "2,4,9,9,9"),
+        ("r1,r2,M,Median,Max", "2,4,3,3,4"),
         ("M,SD,N", "3,1,20"),
     ],
 )
@@ -160,11 +162,9 @@ def test_numbers_without_a_label_are_rivals(study):
 ACROSS = "rater,ana.jpg,ben.jpg\nJo,1,4\nAl,3,6\n"
 
 
-@pytest.mark.parametrize(
-    "labels", ["Average rating", "Mean score", "StDev", "Std. Dev.", "Mean,N,Max,"]
-)
-def test_summaries_are_not_raters(study, labels):
-    rows = "".join(f"{label},9,9\n" for label in labels.split(","))
+@pytest.mark.parametrize("label", ["Average rating", "StDev", "Std. Dev."])
+def test_summaries_are_not_raters(study, label):
+    rows = f"{label},9,9\nN,2,2\nMax,3,6\n"
     assert study.read(ACROSS + rows) == {"ana.jpg": 2, "ben.jpg": 5}
 
 
@@ -212,7 +212,7 @@ def test_columns_without_labels_go_by_number(study):
 
 
 def test_wrong_column_choices(study):
-    with pytest.raises(ValueError, match=r"no column 'x'.* 'rater', 'image', 'score'"):
+    with pytest.raises(ValueError, match=r"no column 'x'.* 'rater', 'score'"):
         study.load(LONG, score_column="x")
     with pytest.raises(ValueError, match="fits 2 columns"):
         study.load("image,x,x\nana,1,2\n", score_column="x")

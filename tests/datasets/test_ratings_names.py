@@ -19,6 +19,8 @@ from ratings_study import Study
         ("./women/ana", "women/ana.jpg"),
         (r"C:\Users\Jo\stimuli\ana.jpg", "ana.jpg"),
         ("https://example.org/faces/ana.jpg", "women/ana.jpg"),
+        ("<img src='a/face%201.jpg?v=2'>", "face 1.jpg"),
+        ("9aefd3d3-ana.jpg", "ana.jpg"),
         ("007", "007.jpg"),
         ("7", "007.jpg"),
         ("7.0", "007.jpg"),
@@ -52,7 +54,7 @@ def test_the_longest_tail_wins(tmp_path):
 )
 def test_an_ambiguous_name_lists_its_photos(tmp_path, name, photos):
     with pytest.raises(ValueError, match=f"'{name}' fits several photos") as error:
-        Study(tmp_path, *photos).load(f"image,score\n{name},3\n", on_missing="drop")
+        Study(tmp_path, *photos).load(f"image,score\n{name},3\n")
     assert all(str(tmp_path / "photos" / photo) in str(error.value) for photo in photos)
 
 
@@ -61,6 +63,9 @@ def test_an_ambiguous_name_lists_its_photos(tmp_path, name, photos):
     [
         ("men/1.jpg", ["women/1.jpg", "men/2.jpg"]),
         ("a.png", ["a.jpg"]),
+        ("11.jpg", ["1.jpg"]),
+        ("old_z.jpg", []),
+        ("a.jpg or b.jpg", ["a.jpg", "b.jpg"]),
         ("a", ["ab.jpg", "a_1.jpg"]),
         ("001", ["001_03.jpg"]),
     ],
@@ -99,3 +104,15 @@ def test_unmatched_names_are_an_error_or_counted(tmp_path):
 def test_the_wrong_folder_shows_both_kinds_of_name(tmp_path, name):
     with pytest.raises(ValueError, match=rf"'{name}'.*'ana\.jpg'"):
         Study(tmp_path).load(f"image,score\n{name},3\n", on_missing="drop")
+
+
+def test_ambiguous_and_empty_names_are_dropped_on_request(tmp_path):
+    study = Study(tmp_path, "a.jpg", "a.png", "b.jpg", "c.jpg")
+    faces = study.load("image,score\na,1\nb,2\n,3\nc,4\n", on_missing="drop")
+    assert study.scores(faces) == {"b.jpg": 2, "c.jpg": 4}
+    assert faces.dropped == {"a": "several photos", "row 4": "no name"}
+
+
+def test_two_prefixes_do_not_share_a_photo(tmp_path):
+    with pytest.raises(ValueError, match="different prefixes"):
+        Study(tmp_path).load("sad_ana.jpg,3\nglad_ana.jpg,4\n")

@@ -3,11 +3,12 @@
 import math
 import re
 import unicodedata
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from ..._core.messages import some_of
+from .table import Table
 
 # How R, SPSS, PsychoPy, spreadsheets and people write "no value".
 _MISSING = {"", "-", "--", ".", "?", "na", "n/a", "#n/a", "nan", "none", "null"}
@@ -15,7 +16,19 @@ _MISSING |= {"\N{EN DASH}", "\N{EM DASH}", "#div/0!"}  # The last is a mean of n
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _NUMBER_WITH_TEXT = re.compile(r"[-+]?\d+([.,]\d+)?(/\d+| ?%|[:=)]? .*)")
-_ZERO_PADDED = re.compile(r"0\d+")
+_USUAL_CODE = re.compile(r"-?((\d)\2+|9+[78]?)")  # Such as -9, 77 and 998.
+
+
+def clean(cell: str) -> str:
+    """Remove padding, and the apostrophe that keeps text from being a formula."""
+    cell = cell.strip().strip("\ufeff\u200b")
+    return cell[1:] if cell.startswith(("'=", "'+", "'-", "'@")) else cell
+
+
+def to_number(cell: str) -> float:
+    """Give a cell's number, or NaN if it is none."""
+    cell = unicodedata.normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-")
+    return float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else math.nan
 
 
 def is_missing(cell: str) -> bool:
@@ -23,7 +36,11 @@ def is_missing(cell: str) -> bool:
 
 
 def is_number(cell: str) -> bool:
-    return _NUMBER.fullmatch(_plain_digits(cell)) is not None
+    return math.isfinite(to_number(cell))
+
+
+def is_word(cell: str) -> bool:
+    return not is_missing(cell) and not is_number(cell)
 
 
 def looks_like_rating(cell: str) -> bool:
@@ -31,70 +48,81 @@ def looks_like_rating(cell: str) -> bool:
     return is_number(cell) or _NUMBER_WITH_TEXT.fullmatch(cell) is not None
 
 
-def is_word(cell: str) -> bool:
-    return not is_missing(cell) and not is_number(cell)
+def form_of(cell: str) -> str:
+    """Reduce a name to what it shares with the others of its series."""
+    return re.sub(r"\d+", "0", cell.casefold())
 
 
-def parse_ratings(
-    cells: np.ndarray, lines: np.ndarray, decimal_comma: bool
-) -> np.ndarray:
-    """Convert rows of cells to floats, with NaN where a rating is missing.
+def rating_or_nan(cell: str, na_values: Sequence[str]) -> float:
+    number = to_number(cell)
+    return math.nan if number in map(to_number, na_values) else number
 
-    `decimal_comma` says that the file's form vouches for ``3,125`` being about 3.
-    """
-    codes, texts = pd.factorize(cells.ravel())
+
+def parse_ratings(table: Table, label: str, na_values: Sequence[str]) -> np.ndarray:
+    """Convert a column to floats, with NaN where a rating is missing."""
+    numbers, texts = table.levels(label)
 
     def fault(text: str, advice: str) -> ValueError:
-        line = lines[np.nonzero(cells == text)[0][0]]
-        return ValueError(f"the rating {some_of([text])} in row {line} {advice}")
+        row = table.rows[(texts == text)[numbers]][0]
+        return ValueError(f"the rating '{text[:200]}' in row {row} {advice}")
 
-    values = np.array([_to_float(text) for text in texts], dtype=float)
-    for text in texts[~np.isfinite(values)]:
-        if not is_missing(text):
-            raise fault(text, "is not a number. Correct it, or leave the cell empty.")
-    if unclear := _unclear_number(texts, decimal_comma):
+    for text in texts:
+        if is_word(text) and text not in na_values:
+            raise fault(text, "is not a number. Correct it, or add it to na_values.")
+    if unclear := _unclear_number(texts, table.separator):
         raise fault(
             unclear,
             "may have a decimal mark or a thousands separator. Write the ratings "
             "with a decimal point, and no separator between thousands.",
         )
-    return values[codes].reshape(cells.shape)
+    return np.array([rating_or_nan(text, na_values) for text in texts])[numbers]
 
 
-def parse_attribute(cells: np.ndarray, decimal_comma: bool) -> pd.Series:
+def check_scale(scores: np.ndarray, rows: np.ndarray) -> None:
+    """Refuse a value that lies too far from the other ratings to be one."""
+    values = pd.unique(scores)
+    low, middle, high = np.quantile(values, [0.25, 0.5, 0.75], method="nearest")
+    is_off = abs(values - middle) > 10 * max(high - low, abs(middle) / 2, 1)
+    # The usual codes for "no answer" need not lie as far off, least of all among
+    # so many ratings that the ends of the scale have surely been used.
+    is_code = values == values.round()
+    is_code[is_code] = [
+        bool(_USUAL_CODE.fullmatch(f"{v:.0f}")) for v in values[is_code]
+    ]
+    if not is_code.all():
+        low, high = values[~is_code].min(), values[~is_code].max()
+        margin = max(high - low, high / 2, 1) * (0.75 + 20 / len(scores))
+        lowest = 0 if low >= 0 else low - margin
+        is_off = np.where(is_code, (values < lowest) | (values > high + margin), is_off)
+    if is_off.any():
+        value, others = values[is_off][0], values[~is_off]
+        raise ValueError(
+            f"the rating {value:.10g} in row {rows[scores == value][0]} is far off the "
+            f"scale of the others, {others.min():g} to {others.max():g}. Correct it, "
+            f"or set na_values=[{', '.join(f'{v:.10g}' for v in values[is_off][:5])}] "
+            "for a code that means no answer. With na_values=[], every number counts."
+        )
+
+
+def parse_attribute(cells: np.ndarray, separator: str | None) -> pd.Series:
     """Convert a column to numbers where nothing is lost, else keep its text."""
-    texts = [text for text in pd.unique(cells) if not is_missing(text)]
-    is_numeric = all(
-        is_number(text) and not _ZERO_PADDED.fullmatch(text) for text in texts
-    )
-    if is_numeric and not _unclear_number(np.array(texts, object), decimal_comma):
-        plain = ["" if is_missing(cell) else _with_point(cell) for cell in cells]
-        return pd.to_numeric(pd.Series(plain), errors="coerce")
-    # Among words, "none" or "-" may well be an answer.
-    return pd.Series([None if cell in ("", "NA") else cell for cell in cells])
+    is_text = any(is_word(cell) or re.fullmatch(r"0\d+", cell) for cell in set(cells))
+    if is_text or _unclear_number(cells, separator):
+        # Among words, "none" or "-" may well be an answer.
+        return pd.Series([None if cell in ("", "NA") else cell for cell in cells])
+    if all(re.fullmatch(r"-?\d+", cell) for cell in cells):
+        return pd.Series(map(int, cells))
+    return pd.Series(map(to_number, cells))
 
 
-def _plain_digits(cell: str) -> str:
-    if cell.isascii():
-        return cell
-    return unicodedata.normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-")
-
-
-def _with_point(cell: str) -> str:
-    return _plain_digits(cell).replace(",", ".")
-
-
-def _to_float(cell: str) -> float:
-    return float(_with_point(cell)) if is_number(cell) else math.nan
-
-
-def _unclear_number(texts: np.ndarray, decimal_comma: bool) -> str | None:
+def _unclear_number(texts: np.ndarray, separator: str | None) -> str | None:
     """Find a number like ``1,234`` whose meaning the other numbers do not settle."""
-    commas = [text for text in texts if "," in text]
+    commas = [text for text in texts if "," in text and is_number(text)]
     if not commas:
         return None
     points = [text for text in texts if "." in text and is_number(text)]
-    if all(map(_MAYBE_THOUSANDS.fullmatch, commas)) and (points or not decimal_comma):
+    # Spreadsheets write semicolons where the comma is the decimal mark.
+    if all(map(_MAYBE_THOUSANDS.fullmatch, commas)) and (points or separator != ";"):
         return commas[0]
     if points and all(map(_MAYBE_THOUSANDS.fullmatch, points)):
         return points[0]

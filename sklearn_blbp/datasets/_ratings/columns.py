@@ -1,149 +1,140 @@
 """Choose the columns that hold the names and the ratings, or say why not."""
 
-from collections.abc import Sequence
-from fnmatch import fnmatchcase
-from itertools import chain
+import re
+
+import numpy as np
 
 from ..._core.messages import some_of
-from .cells import is_missing, looks_like_rating
-from .header import Sheet, is_sure_name
+from .cells import is_missing, looks_like_rating, to_number
+from .design import is_crossed, is_key, varies
 from .labels import (
     is_bookkeeping_label,
-    is_maybe_summary_label,
     is_one_raters_label,
     is_photo_label,
     is_rater_label,
     is_score_label,
     is_summary_label,
+    is_unlabelled,
     words_of,
 )
 from .names import PhotoIndex
+from .summaries import sums_up
+from .table import Table
 
 
-def find_name_column(sheet: Sheet, photos: PhotoIndex, wanted: str | None) -> int:
-    """Give the position of the column that names the photos."""
-    if wanted is not None:
-        candidates = _columns_called(sheet, wanted, "image_column")
-    else:
-        candidates = _columns_of_names(sheet, photos) or _columns_of_ids(sheet, photos)
-    if len(candidates) == 1 or _name_the_same_photos(sheet, candidates, photos):
-        return candidates[0]
-    raise ValueError(
-        "it is not clear which column names the photos. Set image_column to one of "
-        f"{_titles(sheet, candidates)}."
-    )
-
-
-def find_score_columns(
-    sheet: Sheet, name_column: int, wanted: str | Sequence[str] | None
-) -> list[int]:
-    """Give the position of the column of ratings, or of each rater's column."""
-    if wanted is not None:
-        patterns = [wanted] if isinstance(wanted, str) else wanted
-        found = [_columns_called(sheet, each, "score_column") for each in patterns]
-        columns = [j for j in dict.fromkeys(chain(*found)) if j != name_column]
-        if not columns:
-            raise ValueError(f"score_column={wanted!r} selects no column of ratings.")
-        return columns
-
-    return _only_possible_scores(sheet, name_column)
-
-
-def _only_possible_scores(sheet: Sheet, name_column: int) -> list[int]:
-    """Find the ratings unasked, provided that no other column rivals them."""
-    labels = {j: label for j, label in enumerate(sheet.labels) if j != name_column}
-    filled = {j: [c for c in sheet.cells[:, j] if not is_missing(c)] for j in labels}
-    numeric = {j for j, cells in filled.items() if _are_mostly_ratings(cells)}
-    raters = {j for j, label in labels.items() if is_one_raters_label(label)}
-    scores = {j for j, label in labels.items() if is_score_label(label)}
-
-    possible = set(numeric)
-    if not raters and not scores:  # Nothing says that the ratings are not in words.
-        possible |= {j for j, label in labels.items() if label and filled[j]}
-    if any(sheet.labels) and not sheet.labels[0]:  # An exported index.
-        possible.discard(0)
-    possible = {j for j in possible if not _is_never_a_score(labels[j])}
-    candidates = possible | raters | scores
-
-    is_series = len({labels[j] for j in raters}) == len(raters) > 1
-    if is_series and all(
-        is_summary_label(labels[j]) or is_maybe_summary_label(labels[j])
-        for j in candidates - raters
-    ):
-        return sorted(raters)
-    if len(candidates) == 1:
-        return list(candidates)
-    # `score` outranks `bmi`, but not a column whose missing label may be the same.
-    is_plain = [words_of(labels[j]) in ("score", "rating") for j in scores] == [True]
-    if is_plain and not raters and all(labels[j] for j in candidates):
-        return list(scores)
-    raise ValueError(
-        "it is not clear which column holds the ratings. Set score_column to one of "
-        f"{_titles(sheet, sorted(candidates or numeric))}, or to several if each is "
-        "one rater's."
-    )
-
-
-def _is_never_a_score(label: str) -> bool:
-    return is_bookkeeping_label(label) or is_rater_label(label) or is_photo_label(label)
-
-
-def _columns_called(sheet: Sheet, wanted: str, parameter: str) -> list[int]:
-    """Find columns by their exact label, else by a pattern, else by their words."""
-    wanted = str(wanted)
-    for fits in (
-        lambda title: title == wanted,
-        lambda title: fnmatchcase(title.casefold(), wanted.casefold()),
-        lambda title: "*" not in wanted and words_of(title) == words_of(wanted),
-    ):
-        found = [j for j, title in enumerate(sheet.titles) if fits(title)]
-        if len(found) > 1 and "*" not in wanted:
-            raise ValueError(
-                f"{parameter}={wanted!r} fits {len(found)} columns: "
-                f"{_titles(sheet, found)}. Give them different labels."
-            )
-        if found:
-            return found
-    raise ValueError(
-        f"there is no column {wanted!r}. Set {parameter} to one of {_titles(sheet)}."
-    )
-
-
-def _columns_of_names(sheet: Sheet, photos: PhotoIndex) -> list[int]:
-    """Find the columns with names that no rating or age could pass for."""
-    distinct = [set(column) for column in sheet.cells.T]
-    counts = [sum(is_sure_name(cell, photos) for cell in cells) for cells in distinct]
-    leaders = _leaders(dict(enumerate(counts)))
-    if not leaders:
-        return []
+def find_name_column(table: Table, labels: list[str], photos: PhotoIndex) -> str:
+    """Find the column, among some, that names the photos."""
+    sample = table.sample()
+    values = {label: sample.levels(label)[1] for label in labels}
     # The rater 007 or the trial 001 can look like a photo.
-    likely = [
-        j
-        for j, label in enumerate(sheet.labels)
-        if (j in leaders and not _is_about_something_else(label))
-        or (is_photo_label(label) and any(map(photos.has, distinct[j])))
-    ]
-    return likely or leaders
-
-
-def _columns_of_ids(sheet: Sheet, photos: PhotoIndex) -> list[int]:
-    """Find the names when they are bare numbers, as ratings and ages are too."""
-    if labelled := [j for j, label in enumerate(sheet.labels) if is_photo_label(label)]:
-        return labelled
-    if sheet.labels == ["", ""]:  # Headerless `name score`.
-        return [0]
-    if sum(map(photos.has, sheet.labels)) > 1:
+    free = [label for label in labels if not _is_about_something_else(label)]
+    labelled = list(filter(is_photo_label, labels))
+    if sure := _leaders({j: sum(map(photos.is_sure_name, values[j])) for j in labels}):
+        named = [j for j in labelled if any(map(photos.has, values[j]))]
+        candidates = [j for j in free if j in sure + named] or sure
+    elif labelled or table.labels == ["column 1", "column 2"]:
+        candidates = labelled or ["column 1"]
+    elif sum(map(photos.has, table.labels)) > 1:
         raise ValueError(
             "both the rows and the columns are numbered like the photos. Label the "
             "column of numbers 'image' if each row is a photo, or 'rater' if each "
             "row is a rater."
         )
-    return _leaders(
-        {
-            j: sum(map(photos.has, set(sheet.cells[:, j])))
-            for j, label in enumerate(sheet.labels)
-            if not _is_about_something_else(label)
-        }
+    else:  # The names are bare numbers, as ratings and row numbers are too.
+        counts = {j: sum(map(photos.has, values[j])) for j in free}
+        candidates = _leaders(counts)
+        if len(candidates) == 1 < len(table.labels) - 1 and _counts_up(
+            table, candidates[0]
+        ):
+            candidates = [
+                j
+                for j in free
+                if len(values[j]) >= 0.9 * counts[candidates[0]]
+                and not any(to_number(value) % 1 > 0 for value in values[j])
+            ]
+    if not candidates:
+        raise ValueError(
+            f"no column names a photo in '{photos.folder}'. The last row reads "
+            f"{some_of(filter(None, table[-1:].cells[0]))}, and the photos are called "
+            f"{some_of(path.name for path in photos.paths)}. Check the folder, or set "
+            "image_pattern if a name is only a part of a file's name."
+        )
+
+    def reading(label: str) -> list[list[int]]:
+        matches = photos.match(values[label])
+        return list(sample.map(matches.get, label, object))
+
+    if any(reading(label) != reading(candidates[0]) for label in candidates[1:]):
+        raise ValueError(
+            "it is not clear which column names the photos. Set image_column to one "
+            f"of {some_of(candidates, 20)}."
+        )
+    return candidates[0]
+
+
+def find_score_columns(table: Table, labels: list[str], image: str) -> list[str]:
+    """Find the ratings among some columns, provided that no other rivals them."""
+    photo = table.levels(image)[0]
+    is_long = len(photo) >= 2 * (photo.max(initial=0) + 1) > 2
+    values = {j: [v for v in table.levels(j)[1] if not is_missing(v)] for j in labels}
+    numeric = [
+        j
+        for j in labels
+        if 2 * sum(map(looks_like_rating, values[j])) >= len(values[j]) > 0
+    ]
+    numbers = {j: table.map(to_number, j, float) for j in labels}
+    series = list(filter(is_one_raters_label, labels))
+    called = list(filter(is_score_label, labels))
+
+    def is_possible(label: str) -> bool:
+        if label in series or label in called:
+            return True
+        if (
+            is_bookkeeping_label(label)
+            or is_rater_label(label)
+            or is_photo_label(label)
+        ):
+            return False
+        level = table.levels(label)[0]
+        if is_long and is_crossed(photo, level):  # It is a part of the design.
+            return False
+        if label in numeric:  # Unless it numbers the rows.
+            is_index = label == "column 1" and not is_unlabelled(image)
+            return not is_index
+        # Ratings may be in words, but not in codes, and not in very many.
+        has_codes = all(re.fullmatch(r"\S*\d\S*", value) for value in values[label])
+        is_design = is_long and (is_key(photo, level) or not varies(level, photo))
+        return not (
+            series or called or has_codes or is_design or len(values[label]) > 20
+        )
+
+    candidates = list(filter(is_possible, labels))
+    if len(series) > 1 and not any("(column" in label for label in series):
+        scores = np.array([numbers[label] for label in series])
+        everyone = np.arange(len(series))
+        others = [j for j in candidates if j not in series and not is_summary_label(j)]
+        if all(sums_up(numbers[label], scores, everyone) for label in others):
+            return series
+    # `score` outranks `bmi`, but not a column whose missing label may be the same.
+    is_plain = [words_of(label) in ("score", "rating") for label in called] == [True]
+    if is_plain and not series and not any(map(is_unlabelled, candidates)):
+        return called
+    if len(candidates) == 1 and not called:
+        # A label such as `SD` may be a rater's initials, or a word of another language.
+        candidates += [
+            label
+            for label in numeric
+            if label not in candidates
+            and len(words_of(label)) < 3
+            and words_of(label) != "id"
+            and _share_a_scale(numbers[label], numbers[candidates[0]])
+        ]
+    if len(candidates) == 1:
+        return candidates
+    raise ValueError(
+        "it is not clear which column holds the ratings. Set score_column to one of "
+        f"{some_of(candidates or numeric or table.labels, 20)}, or to several if each "
+        "is one rater's. If each is a trait, set traits to those that you want."
     )
 
 
@@ -153,25 +144,22 @@ def _is_about_something_else(label: str) -> bool:
     return is_score_label(label) or is_rater_label(label) or is_one_raters_label(label)
 
 
-def _leaders(counts: dict[int, int]) -> list[int]:
+def _leaders(counts: dict[str, int]) -> list[str]:
     """Give the columns whose count is more than half of the highest."""
     highest = max(counts.values(), default=0)
-    return [j for j, count in counts.items() if 2 * count > highest]
+    return [label for label, count in counts.items() if 2 * count > highest]
 
 
-def _name_the_same_photos(sheet: Sheet, columns: list[int], photos: PhotoIndex) -> bool:
-    readings = set()
-    for column in sheet.cells.T[columns]:
-        matches = photos.match(dict.fromkeys(column))
-        readings.add(tuple(map(matches.get, column)))
-    return len(readings) == 1
+def _counts_up(table: Table, label: str) -> bool:
+    steps = np.diff(table[:1000].map(to_number, label, float))
+    return 2 * (steps == 1).sum() > len(steps)
 
 
-def _are_mostly_ratings(cells: list[str]) -> bool:
-    return 2 * sum(map(looks_like_rating, cells)) >= len(cells) > 0
-
-
-def _titles(sheet: Sheet, columns: Sequence[int] = ()) -> str:
-    """List some columns for a message, or all if none is given."""
-    titles = sheet.titles
-    return some_of([titles[j] for j in columns] or titles, limit=20)
+def _share_a_scale(numbers: np.ndarray, scores: np.ndarray) -> bool:
+    numbers, scores = numbers[np.isfinite(numbers)], scores[np.isfinite(scores)]
+    is_whole = not (numbers % 1).any() and not (scores % 1).any()
+    return (
+        is_whole
+        and len(set(numbers)) > 1
+        and numbers.max() <= 2 * scores.max(initial=0)
+    )

@@ -1,8 +1,6 @@
 """Tell a table's header from the titles above it and the data below it."""
 
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,88 +8,90 @@ from ..._core.messages import some_of
 from .cells import is_number, is_word
 from .labels import is_photo_label, is_rater_label, is_score_label
 from .names import PhotoIndex
-from .table import Table
+from .table import Table, distinct_labels
 
-_TOP_ROWS = 100  # How far down a header of photo names is looked for.
-_BARE_NUMBER = re.compile(r"x?[1-9]\d*(\.0+)?|0", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Sheet:
-    """The data rows of a table, under their labels."""
-
-    labels: list[str]  # Empty where a column has none.
-    cells: np.ndarray
-    lines: np.ndarray
-
-    @property
-    def titles(self) -> list[str]:
-        """The name by which a user can ask for each column."""
-        return [label or f"column {n}" for n, label in enumerate(self.labels, start=1)]
-
-    def select(self, rows: np.ndarray) -> "Sheet":
-        return Sheet(self.labels, self.cells[rows], self.lines[rows])
+STACK_LABELS = ("table", "table title")  # Of the column added to stacked tables.
+_TOP_ROWS = 100  # How far down a header is looked for.
 
 
-def is_sure_name(cell: str, photos: PhotoIndex) -> bool:
-    """Tell whether a cell names a photo, and is not a number that just happens to."""
-    return not _BARE_NUMBER.fullmatch(cell) and photos.is_name(cell)
-
-
-def sheet_with_photos_across(table: Table, photos: PhotoIndex) -> Sheet | None:
-    """Split a table whose header names the photos; give None for any other."""
-    for position, row in enumerate(table.cells[:_TOP_ROWS]):
-        names = {cell for cell in set(row) if photos.is_name(cell)}
+def split_with_photos_across(table: Table, photos: PhotoIndex) -> Table | None:
+    """Label the columns if the header names the photos. Give None otherwise."""
+    top = table[: 2 * _TOP_ROWS].cells
+    for position, row in enumerate(top[:_TOP_ROWS]):
+        names = set(filter(photos.is_name, set(row)))
         if len(names) < 2:
             continue
-        sure = [j for j, cell in enumerate(row) if is_sure_name(cell, photos)]
+        sure = [j for j, cell in enumerate(row) if photos.is_sure_name(cell)]
         # X001 vouches for X172, which alone could be a rater's label.
         has_several = len(sure) > 1 or (sure and sum(map(is_word, names)) > 1)
-        below = table.cells[position + 1 : position + _TOP_ROWS, sure]
-        names_end = not any(is_sure_name(cell, photos) for cell in set(below.ravel()))
-        if (has_several and len(below) and names_end) or _labels_rows_as_raters(row):
-            return _split_at(table, position, position + 1)
-        if sure:
-            break
+        # In a table of pairs, such as `left,right,score`, the names go on below. In
+        # a survey's export, they may also stand in the row above.
+        around = np.delete(
+            top[: position + 2, sure], np.s_[max(position - 1, 0) : position + 1], 0
+        )
+        if any(map(photos.is_sure_name, around.flat)) or position + 1 == len(top):
+            continue
+        if has_several or _labels_rows_as_raters(row):
+            numeric = [j for j, cell in enumerate(row) if cell in names]
+            return _body(table, list(row), position, position + 1, numeric, photos)
     return None
 
 
-def sheet_with_photos_down(table: Table, photos: PhotoIndex) -> Sheet:
-    """Split a table that names a photo in each row. It may have no header."""
-    first = next(_rated_rows(table, photos), None)
-    if first is None:
-        raise ValueError(
-            f"no row has both a number and the name of a photo in '{photos.folder}'. "
-            f"The last row reads {some_of(filter(None, table.cells[-1]))}, and the "
-            f"photos are called {some_of(path.name for path in photos.paths)}. Check "
-            "the folder, and that the table has names and ratings."
-        )
-    numeric = [j for j, cell in enumerate(table.cells[first]) if is_number(cell)]
-    headers = [
-        position
-        for position, row in enumerate(table.cells[:first])
-        if _could_be_header(row, numeric, photos)
-    ]
+def split_with_photos_down(table: Table, photos: PhotoIndex) -> Table:
+    """Label the columns of a table that names a photo in each row."""
+    top = table[:_TOP_ROWS].cells
+    first = _first_rated_row(top, photos)
+    numeric = [j for j, cell in enumerate(top[first]) if is_number(cell)]
+    headers = [n for n in range(first) if _could_be_header(top[n], numeric, photos)]
+    if table.has_header or (len(top) == 1 and any(map(is_photo_label, top[0]))):
+        headers = [0]
     if not headers:
-        start = next(
-            position
-            for position, row in enumerate(table.cells)
-            if _n_filled(row) > 1 or any(map(photos.is_name, row))
-        )
-        n_columns = table.cells.shape[1]
-        return Sheet([""] * n_columns, table.cells[start:], table.lines[start:])
+        return _body(table, [""] * top.shape[1], 0, 0, numeric, photos)
 
     def merit(position: int) -> tuple[int, int, int]:
-        row = table.cells[position]
+        row = top[position]
         n_known = sum(is_photo_label(cell) or is_score_label(cell) for cell in row)
-        return min(n_known, 2), _n_filled(row), position
+        return min(n_known, 2), sum(map(bool, row)), position
 
     # The other candidates are notes above the header, or units or labels below it.
     header = max(headers, key=merit)
-    sheet = _split_at(table, header, headers[-1] + 1)
+    labels = list(top[header])
     for lower in headers[headers.index(header) + 1 :]:
-        sheet = replace(sheet, labels=_join_labels(sheet.labels, table.cells[lower]))
-    return sheet
+        labels = _join_labels(labels, top[lower])
+    return _body(table, labels, header, headers[-1] + 1, numeric, photos)
+
+
+def _labels_rows_as_raters(row: np.ndarray) -> bool:
+    # A `subject` may be a rater or the person in a photo, so it settles nothing.
+    has_raters = any(is_rater_label(c) and "subj" not in c.lower() for c in row)
+    return has_raters and not any(map(is_photo_label, row))
+
+
+def _first_rated_row(top: np.ndarray, photos: PhotoIndex) -> int:
+    """Find a row with a name and a number, or else take the last."""
+    for position, row in enumerate(top):
+        name = next(filter(photos.is_sure_name, row), None)
+        if name and any(is_number(cell) and cell != name for cell in row):
+            return position
+    for position, row in enumerate(top):
+        is_header = any(map(is_photo_label, row)) or _counts_raters(row[:4], least=3)
+        if sum(map(is_number, row)) > 1 and not is_header and any(map(photos.has, row)):
+            return position
+    return len(top) - 1
+
+
+def _counts_raters(row: np.ndarray, least: int = 2) -> bool:
+    labels = list(filter(None, row[1:]))
+    count = [str(n + 1) for n in range(max(len(labels), least))]
+    return labels == count and not is_number(row[0])
+
+
+def _could_be_header(row: np.ndarray, numeric: list[int], photos: PhotoIndex) -> bool:
+    others = [cell for cell in row if not is_photo_label(cell)]
+    if np.count_nonzero(row) < 2 or any(map(photos.is_sure_name, others)):
+        return False
+    has_words = sum(map(is_word, row[numeric])) > sum(map(is_number, row[numeric]))
+    return len(others) < len(row) or _counts_raters(row) or has_words
 
 
 def _join_labels(upper: list[str], lower: np.ndarray) -> list[str]:
@@ -108,49 +108,68 @@ def _join_labels(upper: list[str], lower: np.ndarray) -> list[str]:
     return labels
 
 
-def _labels_rows_as_raters(row: np.ndarray) -> bool:
-    # A `subject` may be a rater or the person in a photo, so it settles nothing.
-    raters = [
-        cell for cell in row if is_rater_label(cell) and "subj" not in cell.lower()
+def _body(
+    table: Table,
+    labels: list[str],
+    header: int,
+    start: int,
+    numeric: list[int],
+    photos: PhotoIndex,
+) -> Table:
+    """Label the columns, and keep the rows of data."""
+    codes = table.codes.to_numpy()
+    is_text = np.asarray(~table.map(is_number, numeric).any(axis=1))
+    is_datum = table[is_text].map(lambda cell: is_number(cell) or photos.is_name(cell))
+    is_text[is_text] = ~is_datum.any(axis=1)
+    is_header = (codes == codes[header]).all(axis=1) & any(labels)
+    is_title = is_text & (np.count_nonzero(codes, axis=1) == 1)
+    is_data = ~is_text & ~is_header
+    is_data[:start] = False
+    data = np.flatnonzero(is_data)
+    if not len(data):
+        raise ValueError(
+            "no row has both a number and the name of a photo. The last row reads "
+            f"{some_of(filter(None, table[-1:].cells[0]))}."
+        )
+    amid = table[data[0] : data[-1]][
+        ~(is_data | is_title | is_header)[data[0] : data[-1]]
     ]
-    return bool(raters) and not any(map(is_photo_label, row))
-
-
-def _rated_rows(table: Table, photos: PhotoIndex) -> Iterator[int]:
-    """Find the rows with a photo's name and a number, the surest ones first."""
-    for position, row in enumerate(table.cells):
-        names = [cell for cell in row if is_sure_name(cell, photos)]
-        if names and any(is_number(cell) and cell != names[0] for cell in row):
-            yield position
-    for position, row in enumerate(table.cells):
-        is_header = any(map(is_photo_label, row))  # As in `image,1,2,3`.
-        has_two_numbers = sum(map(is_number, row)) >= 2
-        if has_two_numbers and not is_header and any(map(photos.is_name, row)):
-            yield position
-
-
-def _could_be_header(row: np.ndarray, numeric: list[int], photos: PhotoIndex) -> bool:
-    others = [cell for cell in row if not is_photo_label(cell)]
-    if _n_filled(row) < 2 or any(is_sure_name(c, photos) for c in others):
-        return False
-    counts_raters = list(row[1:]) == [str(n) for n in range(1, max(len(row), 3))]
-    return len(others) < len(row) or counts_raters or any(map(is_word, row[numeric]))
-
-
-def _n_filled(row: np.ndarray) -> int:
-    return sum(map(bool, row))
-
-
-def _split_at(table: Table, header: int, start: int) -> Sheet:
-    labels, cells, lines = table.cells[header], table.cells[start:], table.lines[start:]
-    if table.separator is not None:
+    if len(strange := amid[np.flatnonzero(amid.map(is_word, numeric).any(axis=1))]):
+        raise ValueError(
+            f"row {strange.rows[0]} has words where the others have numbers: "
+            f"{some_of(filter(None, strange.cells[0]))}. If it starts another table, "
+            "give each table its own sheet or file."
+        )
+    if any(labels) and table.widths:
         # In text, one separator too many shifts every cell after it.
-        overflows = (cells[:, table.widths[header:start].max() :] != "").any(axis=1)
-        if overflows.any():
+        width = max(
+            table.widths[: table.rows[start - 1]][table.rows[header] - 1 :],
+            default=len(labels),
+        )
+        if len(too_long := table.rows[codes[:, width:].any(axis=1) & is_data]):
             raise ValueError(
-                f"row {lines[overflows][0]} has more cells than the header in row "
-                f"{table.lines[header]}. Put quotes around a name or a number that "
-                f"contains {table.separator!r}, or add the missing label."
+                f"row {too_long[0]} has more cells than the header. Put quotes around "
+                f"a name or a number that contains {table.separator!r}, or add the "
+                "missing label."
             )
-    # Files that were joined end to end repeat their header.
-    return Sheet(list(labels), cells, lines).select((cells != labels).any(axis=1))
+
+    used = [j for j, label in enumerate(labels) if label or codes[is_data, j].any()]
+    names = np.array(distinct_labels(labels), dtype=object)[used]
+    body = replace(table, codes=table.codes[used].set_axis(names, axis="columns"))
+    body = _mark_stacked_tables(body, data, is_header, is_title)
+    return body[start:].without(~is_data[start:], "text")
+
+
+def _mark_stacked_tables(
+    table: Table, data: np.ndarray, is_header: np.ndarray, is_title: np.ndarray
+) -> Table:
+    """If a header or a title comes amid the data, add a column for each row's table."""
+    firsts = np.union1d(np.searchsorted(data, np.flatnonzero(is_header | is_title)), 0)
+    firsts = data[firsts[firsts < len(data)]]
+    if len(firsts) == 1:
+        return table
+    which = np.searchsorted(firsts[1:], np.arange(len(table)), side="right")
+    if firsts[0] > 1 and (is_header[firsts - 1] & is_title[firsts - 2]).all():
+        titles = ["".join(row) for row in table[firsts - 2].cells]
+        return table.with_column("table title", titles, which)
+    return table.with_column("table", map(str, range(1, len(firsts) + 1)), which)

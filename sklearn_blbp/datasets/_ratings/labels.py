@@ -28,26 +28,23 @@ def words_of(label: str) -> str:
 is_photo_label = _label_test(rf"{_PHOTO}s?( ?{_PHOTO})?{_ID}|name")
 is_rater_label = _label_test(rf"{_RATER}{_ID}")
 is_score_label = _label_test(rf"({_MEAN} ?)?{_SCORE}|{_SCORE} ?{_MEAN}|{_MEAN}")
-is_sex_label = _label_test(r"(.* )?(sex|gender)")
+is_unlabelled = _label_test(r"column \d+")
+
+# The reader itself gives the last two, to survey questions and to stacked tables.
+is_trait_label = _label_test(r"trait|condition|question|table title")
 
 # One of a series of raters: `rater 1`, `R2`, `judge_b`, or a bare number.
 is_one_raters_label = _label_test(rf"({_RATER}|{_SCORE}|[jprs])? ?\d+|{_RATER} [a-z]")
 
-# Columns that often stand beside ratings, and are never taken for them unasked.
+# Columns that often stand beside ratings.
 is_bookkeeping_label = _label_test(
-    r"(.* )?(age|sex|gender|ethnicity|id|code|index|trial|block|order|session|year"
-    rf"|date|time|timestamp|duration|rt|n|count|se|{_SPREAD}|min|max|width|height"
-    r"|notes?|comments?)"
+    r"(.* )?(age|sex|gender|ethnicity|id|index|trial|block|order|session|year|date"
+    rf"|time|timestamp|duration|rt|n|count|se|{_SPREAD}|width|height|notes|comments?)"
     r"|(n|num|number|sd|std|rt|time|trials?|unnamed) .*"
 )
 
 # A row or a column that sums up the others: `Total`, `Mean score`, `Std. Dev.`.
 is_summary_label = _label_test(
-    rf"((grand|overall|{_SCORE}) ?)?"
-    rf"({_MEAN}|{_SPREAD}|totals?|sum|median|count|minimum|maximum)"
+    rf"((grand|overall|{_SCORE}) ?)?({_MEAN}|{_SPREAD}|totals?|sum|median|count)"
     rf"( ?{_SCORE}| (of|per|across) .*)?"
-    rf"|(n|number)( of)? ({_RATER}s|{_SCORE})|(min|max) {_SCORE}"
 )
-
-# A statistic, or else somebody's name or initials.
-is_maybe_summary_label = _label_test(r"m|n|se|min|max")
