@@ -1,0 +1,1 @@
+"""Collect ratings on a local web page. This needs the extra ``rate``."""

@@ -1,0 +1,100 @@
+"""The photos as raters get them: upright JPEGs, made in memory, under opaque ids."""
+
+import hmac
+import io
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+from PIL import Image, ImageFilter
+
+from .._core.threads import job_threads, map_threads
+from .._mask.face_mask import FaceMaskTransformer, NoFaceError
+from .._photo.photo import Photo, UnreadablePhotoError
+from .text import as_cell, is_plain
+
+_LONG_SIDE = 1000
+_FACE_HEIGHT = 720
+_PAGE_GREY = (232, 232, 232)  # The background in page.css.
+_PHOTOS_KEPT = 400  # About 100 MB. Others are made again while the page preloads.
+
+
+class Gallery:
+    """The usable photos of a folder, numbered from 0.
+
+    ``names`` are their cells in the ratings file, and ``ids`` are all that a browser
+    learns. ``faults`` says why each other photo was left out. ``aspect`` is the width
+    over the height of the frame that the page fits them all into.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        paths: Sequence[Path],
+        seed: str,
+        masked: bool = False,
+        verbose: bool = False,
+    ) -> None:
+        self._draw = _masked_face if masked else _whole_photo
+        self._encoded = lru_cache(_PHOTOS_KEPT)(self._encode)
+        progress = "Reading photos" if verbose else None
+        names = {path: path.relative_to(folder).as_posix() for path in paths}
+        self.faults: dict[Path, str] = {}
+
+        def aspect_of(path: Path) -> float | None:
+            if not is_plain(names[path]):
+                self.faults[path] = "its name cannot be written in a table"
+                return None
+            try:
+                width, height = Image.open(io.BytesIO(self._encoded(path))).size
+            except (NoFaceError, UnreadablePhotoError) as error:
+                self.faults[path] = str(error)
+                return None
+            return width / height
+
+        aspects = map_threads(aspect_of, paths, job_threads(-1), progress)
+        self.aspect = median([aspect for aspect in aspects if aspect] or [1])
+        self._paths = [path for path in paths if path not in self.faults]
+        self.names = [_image_cell(names[path]) for path in self._paths]
+        self.ids = [
+            hmac.digest(seed.encode(), name.encode(), "sha256")[:12].hex()
+            for name in self.names
+        ]
+        self.number_of_id = {id_: number for number, id_ in enumerate(self.ids)}
+
+    def jpeg(self, number: int) -> bytes:
+        """Return a photo's pixels, with none of its file's metadata."""
+        return self._encoded(self._paths[number])
+
+    def _encode(self, path: Path) -> bytes:
+        encoded = io.BytesIO()
+        self._draw(path).save(encoded, "JPEG", quality=92, subsampling="4:4:4")
+        return encoded.getvalue()
+
+
+def _image_cell(name: str) -> str:
+    return name if as_cell(name) == name else f"./{name}"
+
+
+def _whole_photo(path: Path) -> Image.Image:
+    photo = Photo(path)
+    image = Image.fromarray(photo.pixels(max(photo.size) / _LONG_SIDE))
+    image.thumbnail((_LONG_SIDE, _LONG_SIDE), Image.Resampling.LANCZOS)
+    return image
+
+
+def _masked_face(path: Path) -> Image.Image:
+    masker = FaceMaskTransformer(_FACE_HEIGHT, on_no_face="nan", margin=0.04)
+    try:
+        (face,) = masker.fit_transform([path])
+    except UnreadablePhotoError:
+        _ = Photo(path).size  # Raises the cause alone, without the list around it.
+        raise
+    if face is None:
+        raise NoFaceError("no face was found")
+    mask = Image.fromarray(face.mask * np.uint8(255))
+    image = Image.new("RGB", mask.size, _PAGE_GREY)
+    image.paste(Image.fromarray(face.pixels), mask=mask.filter(ImageFilter.BoxBlur(1)))
+    return image

@@ -1,0 +1,31 @@
+"""How far the ratings of a trait have come, and how reliable their mean is."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from .._core.messages import count
+from .._metrics.correlation import split_half_reliability
+from .ratings_file import Rating
+
+
+def summarise(ratings: Sequence[Rating], trait: str) -> str:
+    """Describe one trait's ratings in a line. Skipped photos do not count."""
+    rows = [row for row in ratings if row.trait == trait and row.score is not None]
+    if not rows:
+        return f"{trait}: no ratings yet."
+    images, photo = np.unique([row.image for row in rows], return_inverse=True)
+    codes, rater = np.unique([row.rater for row in rows], return_inverse=True)
+    scores = csr_array((np.array([row.score for row in rows], float), (photo, rater)))
+    has_repeats = len(rows) > len(images)
+    reliability = split_half_reliability(scores, seed=0) if has_repeats else np.nan
+    verdict = (
+        "Too few raters and photos overlap to tell the reliability of the mean."
+        if np.isnan(reliability)
+        else f"The reliability of the mean is {reliability:.2f}."
+    )
+    return (
+        f"{trait}: {count(len(rows), 'rating')} of {count(len(images), 'photo')} by "
+        f"{count(len(codes), 'rater')}. {verdict}"
+    )

@@ -1,0 +1,26 @@
+"""Users' text, in the form that it has in the ratings file."""
+
+import csv
+import unicodedata
+
+from .._core.tables import csv_line
+
+MAX_NAME_LENGTH = 64
+
+
+def is_plain(text: str) -> bool:
+    """Tell whether text is free of control characters and undecodable bytes."""
+    return all(unicodedata.category(letter) not in ("Cc", "Cs") for letter in text)
+
+
+def clean_name(text: str, what: str) -> str:
+    """Tidy a rater's code or a trait, so that it is the same however it was typed."""
+    name = " ".join(unicodedata.normalize("NFC", text).split())
+    if not 0 < len(name) <= MAX_NAME_LENGTH or not is_plain(name):
+        raise ValueError(f"{what} needs 1 to {MAX_NAME_LENGTH} ordinary characters.")
+    return name
+
+
+def as_cell(text: str) -> str:
+    """Return the text as it reads back: with an apostrophe before a formula."""
+    return next(csv.reader([csv_line([text])]))[0]

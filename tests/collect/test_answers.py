@@ -1,0 +1,159 @@
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sklearn_blbp._collect import schedule
+from sklearn_blbp._collect.design import make_design
+from sklearn_blbp._collect.ratings_file import Rating
+from sklearn_blbp._collect.schedule import Schedule
+from sklearn_blbp._collect.summary import summarise
+
+
+def test_a_row_per_answer(study, rows, output):
+    study.answer("ann", 7)
+    study.answer("ann", None)
+    header = output.read_text().splitlines()[0]
+    assert header == "rater,image,trait,score,response_time_ms,timestamp"
+    rated, skipped = rows()
+    assert (rated["rater"], rated["trait"]) == ("ann", "attractive")
+    assert (rated["score"], rated["response_time_ms"]) == ("7", "500")
+    assert datetime.fromisoformat(rated["timestamp"]).tzinfo
+    assert skipped["score"] == ""
+
+
+def test_copies_of_an_answer_count_once(study, rows):
+    step = study.view("ann")["steps"][0]
+    with ThreadPoolExecutor(8) as pool:
+        replies = pool.map(lambda s: study.answer("ann", s, step).json, range(1, 9))
+    assert sum(reply["accepted"] for reply in replies) == len(rows()) == 1
+
+
+def test_undo_removes_the_row_and_shows_the_photo_again(study, rows):
+    study.answer("ann", 1)
+    step = study.view("ann")["steps"][0]
+    last = study.answer("ann", 2).json["last"]
+    study.answer("bob", 3)
+    assert study.undo("ann", last).json["steps"][0]["photo"] == step["photo"]
+    assert [row["score"] for row in rows()] == ["1", "3"]
+
+    assert not study.answer("ann", 2, step).json["accepted"]  # A late copy.
+    study.answer("ann", 4)
+    assert not study.undo("ann", last).json["accepted"]  # A late copy too.
+    assert [row["score"] for row in rows()] == ["1", "3", "4"]
+
+
+def test_an_undo_cannot_reach_another_rater(study, rows):
+    last = study.answer("ann", 1).json["last"]
+    assert not study.undo("bob", last).json["accepted"]
+    assert len(rows()) == 1
+
+
+@pytest.mark.parametrize("code", ["ann", "=1+1", "<b>", 'a,"b', "007", "Zoë 李"])
+def test_a_restart_continues_where_the_rater_stopped(open_study, code, rows):
+    before = open_study()
+    before.answer(code, 3)
+    before.answer(code, None)
+    after = open_study()
+    assert after.root == before.root
+    assert after.view(f" {code.upper()} ") == before.view(code)
+    after.finish(code)
+    assert len({row["image"] for row in rows()}) == len(rows()) == 6
+    assert {row["rater"] for row in rows()} == {"'=1+1" if code == "=1+1" else code}
+
+
+def test_each_trait_has_its_own_block_of_the_same_photos(open_study, rows):
+    study = open_study(traits=["kind", "=old"], per_rater=3)
+    first = study.view("ann")
+    assert first["wording"]["question"] == "How kind is this face?"
+    early = first["steps"][0] | {"trait": "'=old"}
+    assert not study.answer("ann", 5, early).json["accepted"]
+    study.finish("ann")
+    assert [row["trait"] for row in rows()] == ["kind"] * 3 + ["'=old"] * 3
+    assert set(Counter(row["image"] for row in rows()).values()) == {2}
+
+
+def test_undo_goes_back_into_the_block_before(open_study):
+    study = open_study(traits=["kind", "old"], per_rater=1)
+    (step,) = study.view("ann")["steps"]
+    study.answer("ann", 5)
+    assert study.undo("ann").json["steps"] == [step | {"undos": 1}]
+
+
+def test_raters_have_their_own_orders():
+    plan = Schedule(1, 6, None, "seed")
+    firsts = Counter(plan.upcoming(plan.rater(f"r{n}"))[0] for n in range(600))
+    assert len(firsts) == 6
+    assert min(firsts.values()) > 70
+
+
+def answer_next(plan, code):
+    rater = plan.rater(code)
+    photo = plan.upcoming(rater)[0]
+    plan.record(rater, 0, photo, True)
+    return photo
+
+
+@given(st.integers(1, 30), st.integers(1, 30), st.integers(1, 12))
+def test_raters_in_turn_cover_the_photos_evenly(n_photos, per_rater, n_raters):
+    plan, counts = Schedule(1, n_photos, per_rater, "seed"), np.zeros(n_photos)
+    for code in map(str, range(n_raters)):
+        photos = [answer_next(plan, code) for _ in range(min(per_rater, n_photos))]
+        assert len(set(photos)) == len(photos)
+        assert not plan.upcoming(plan.rater(code))
+        counts[photos] += 1
+    assert np.ptp(counts) <= 1
+
+
+def test_raters_at_once_cover_the_photos_evenly():
+    plan = Schedule(1, 200, 20, "seed")
+    photos = [answer_next(plan, str(n)) for _ in range(20) for n in range(10)]
+    assert sorted(photos) == list(range(200))
+
+
+def test_photos_held_by_a_rater_who_left_go_to_others(monkeypatch):
+    plan = Schedule(1, 8, 4, "seed")
+    held = set(plan.upcoming(plan.rater("left")))
+    assert held.isdisjoint(answer_next(plan, "ann") for _ in range(4))
+    monkeypatch.setattr(schedule, "_SECONDS_HELD", -1)
+    assert {answer_next(plan, "bob") for _ in range(4)} == held
+
+
+def test_reliability_of_two_raters_is_spearman_brown():
+    scores = {"ann": [0, 2, 3, 5, 4], "bob": [1, 0, 4, 4, 5]}
+    ratings = [
+        Rating(rater, f"{photo}.jpg", "kind", score, 1, "")
+        for rater, given_scores in scores.items()
+        for photo, score in enumerate(given_scores)
+    ]
+    others = [
+        Rating("cy", "0.jpg", "kind", None, 1, ""),
+        Rating("cy", "1.jpg", "old", 5, 1, ""),
+    ]
+    r = np.corrcoef(*scores.values())[0, 1]
+    assert summarise(ratings + others, "kind") == (
+        "kind: 10 ratings of 5 photos by 2 raters. "
+        f"The reliability of the mean is {2 * r / (1 + r):.2f}."
+    )
+    assert "Too few" in summarise(ratings[:6], "kind")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"scale": (5, 5)}, "--scale"),
+        ({"scale": (0, 10**12)}, "101 scores"),
+        ({"per_rater": 0}, "--per-rater"),
+        ({"traits": [" "]}, "--trait"),
+        ({"traits": ["kind", "Kind"]}, "twice"),
+        ({"questions": ["A?", "B?"]}, "--question once"),
+        ({"traits": "ab", "questions": ["A?"], "labels": [("no", "yes")]}, "apart"),
+    ],
+)
+def test_bad_options_are_named(options, message):
+    with pytest.raises(ValueError, match=message):
+        make_design(**options)
