@@ -86,7 +86,7 @@ class FaceMaskTransformer(ImageTransformer):
 
     _record_name = "face"
     _free_parameters = ("on_no_face", "memory", "n_jobs", "verbose")
-    _format_1 = False  # True from loading that format until the next fit.
+    _format_1_ = False  # True from loading that format until the next fit.
 
     def __init__(
         self,
@@ -137,7 +137,7 @@ class FaceMaskTransformer(ImageTransformer):
         else:
             is_auto = self.landmarker == "auto"
             self.landmarker_ = choose_model(None) if is_auto else self.landmarker
-        self._format_1 = False
+        self._format_1_ = False
         self._note_parameters()
         return self
 
@@ -164,7 +164,7 @@ class FaceMaskTransformer(ImageTransformer):
             self.size and int(self.size),
             float(self.margin),
             cache_folder(self.memory),
-            self._format_1,
+            self._format_1_,
         )
         faces = get_faces(samples, recipe, job_threads(self.n_jobs), bool(self.verbose))
         self._report_failures(faces, samples)

@@ -38,13 +38,13 @@ class FaceRegionTransformer(StatelessImageTransformer):
     """
 
     _record_name = "face"
-    _format_1 = False  # True from loading that format until the next fit.
+    _format_1_ = False  # True from loading that format until the next fit.
 
     def __init__(self, region: str = "face") -> None:
         self.region = region
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        self._format_1 = False
+        self._format_1_ = False
         return super().fit(X, y)
 
     def transform(self, X: Any) -> np.ndarray:
@@ -70,7 +70,7 @@ class FaceRegionTransformer(StatelessImageTransformer):
     def _keyed_cut(self, face: Face) -> Face:
         """Name the region in the cache, so that its features are kept too."""
         return self._cut(face)._keyed(
-            face._key and (face._key, self.region, self._format_1), face._folder
+            face._key and (face._key, self.region, self._format_1_), face._folder
         )
 
     def _cut(self, face: Face) -> Face:
@@ -78,7 +78,7 @@ class FaceRegionTransformer(StatelessImageTransformer):
             return Face(
                 face.pixels, full_mask(face.mask.shape), face.landmarks, face.to_photo
             )
-        rim = outline(face.landmarks, own_top=self._format_1)
+        rim = outline(face.landmarks, own_top=self._format_1_)
         low, high = rim.min(axis=0), rim.max(axis=0)
         centre, size = (low + high) / 2, high - low
         if self.region in _WINDOWS:

@@ -16,9 +16,9 @@ def migrate_faces(step: BaseEstimator) -> None:
     """
     match step:
         case FaceMaskTransformer() if hasattr(step, "landmarker_"):
-            step._format_1 = True
+            step._format_1_ = True
             step._note_parameters()
         case FaceRegionTransformer():
-            step._format_1 = True
+            step._format_1_ = True
         case FaceShapeTransformer() if hasattr(step, "mean_shape_"):
             step.on_face_ = np.ones(len(step.mean_shape_), bool)
