@@ -1,6 +1,8 @@
 import json
+import os
 import pickle
 import shutil
+import warnings
 from importlib.metadata import version
 from pathlib import Path
 from zipfile import ZipFile
@@ -121,7 +123,13 @@ def test_a_search_keeps_its_results_and_its_scorer(path):
     loaded = load_model(path)
     assert loaded.best_params_ == search.best_params_
     assert loaded.cv_results_["params"] == search.cv_results_["params"]
-    assert loaded.score(PHOTOS, SCORES) == search.score(PHOTOS, SCORES)
+    for results in ("mean_test_score", "rank_test_score"):
+        assert_array_equal(loaded.cv_results_[results], search.cv_results_[results])
+    # On its training photos the lookup is perfect, by any scorer.
+    photos, scores = drawn_faces(range(20, 30))
+    pearson = np.corrcoef(search.predict(photos), scores)[0, 1]
+    assert loaded.score(photos, scores) == pytest.approx(pearson)
+    assert pearson < 0.999
 
 
 def test_the_papers_six_methods_round_trip(rated, path):
@@ -167,6 +175,44 @@ def test_memory_folders_are_left_out_but_the_model_keeps_them(tmp_path, path):
     assert load_model(path).best_estimator_[0].memory is None
     assert model[0].memory == Path(search.best_estimator_[0].memory) == folder
     assert grid[0]["memory"] == [str(folder)]
+
+
+def test_a_file_cannot_choose_a_memory_folder(path):
+    save_model(FaceMaskTransformer(on_no_face="planted"), path)
+    edit(path, "schema.json", '"memory":', '"unused":')
+    edit(path, "schema.json", '"on_no_face":', '"memory":')
+    assert load_model(path).memory is None
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Needs POSIX modes.")
+def test_only_its_owner_can_read_a_new_file(saved):
+    assert saved.stat().st_mode & 0o777 == 0o600
+
+
+def test_a_file_is_compressed(saved):
+    assert saved.stat().st_size < sum(map(len, members(saved).values())) / 2
+
+
+def test_a_tilde_is_the_home_folder(path, monkeypatch):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(path.parent))
+    save_model(SVR(C=3), f"~/{path.name}")
+    assert path.exists()
+    assert load_model(f"~/{path.name}").C == 3
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Needs a limit on the size of files.")
+def test_a_failed_write_leaves_the_old_file(saved):
+    import resource
+
+    before, limits = saved.read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    with pytest.raises(OSError, match=r"model\.blbp"):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
+        try:
+            save_model(SVR(), saved)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert saved.read_bytes() == before
 
 
 def test_the_header_gives_the_versions(saved):
@@ -249,7 +295,9 @@ def test_a_public_name_off_the_list_is_not_loaded(saved):
         load_model(saved)
 
 
-def test_another_scikit_learn_gives_one_warning(saved):
+def test_only_another_scikit_learn_gives_a_warning(saved):
+    with warnings.catch_warnings(action="error"):
+        load_model(saved)
     for member in ("sklearn_blbp.json", "schema.json"):
         edit(saved, member, version("scikit-learn"), "1.0.7")
     with pytest.warns(UserWarning, match=r"saved with scikit-learn 1\.0\.7") as caught:
