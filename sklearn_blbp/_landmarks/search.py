@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._core.opencv import cv2
 from .._photo.photo import Photo
 from .._photo.resampling import move, sample, view_to_photo
 from .layouts import Box, face_box
@@ -33,6 +34,10 @@ _SHARP_FACE = 100  # A face of fewer pixels than this gains from a close-up.
 _PADDED, _ZOOMS = 0.6, (2, 4, 8)
 _PLAINLY_SEEN = 1 / 7  # A face's height over its window's.
 _SMALLEST_WINDOW = 160
+# The side of the windows that look for other faces, in heights of the largest. In those
+# the detector sees a face that is a quarter as high.
+_COUNTING_WINDOW = 1.8
+_LEAST_COUNTING_ZOOM = 1.15  # Wider windows show no more than the whole photo did.
 
 
 class Sighting(NamedTuple):
@@ -70,9 +75,24 @@ def find_face(photo: Photo, detect: Detector) -> Sighting | None:
     return _Search(photo, detect).run()
 
 
+def count_faces(photo: Photo, detect: Detector, sighting: Sighting) -> int:
+    """Count the faces, with those that are too small to be seen in the whole photo."""
+    box = face_box(sighting.points)
+    zoom = min(max(photo.size) / (_COUNTING_WINDOW * box.height), _ZOOMS[-1])
+    if zoom < _LEAST_COUNTING_ZOOM:
+        return sighting.n_faces
+    search = _Search(photo, detect, hidden=box)
+    upright = round(box.angle / _RIGHT_ANGLES[1]) * _RIGHT_ANGLES[1]
+    others = search.confirm([*search.scan(zoom, [upright])], _LIKELY)
+    return max(sighting.n_faces, 1 + len(others))
+
+
 class _Search:
-    def __init__(self, photo: Photo, detect: Detector) -> None:
+    def __init__(
+        self, photo: Photo, detect: Detector, hidden: Box | None = None
+    ) -> None:
         self.photo, self.detect = photo, detect
+        self.hidden = hidden  # A face to paint over, so that it is not found again.
 
     def run(self) -> Sighting | None:
         looks = []
@@ -96,8 +116,14 @@ class _Search:
     ) -> list[_Candidate]:
         """Detect the faces in one view, largest first."""
         to_photo = view_to_photo(centre, angle, step, size)
+        view = sample(self.photo, to_photo, size)
+        if self.hidden:
+            middle = move(self.hidden.centre, cv2.invertAffineTransform(to_photo))
+            axes = self.hidden.width / step, self.hidden.height / step
+            oval = middle.tolist(), axes, math.degrees(self.hidden.angle - angle)
+            view = cv2.ellipse(view.copy(), oval, (128, 128, 128), cv2.FILLED)
         candidates = []
-        for found, confidence in self.detect(sample(self.photo, to_photo, size)):
+        for found, confidence in self.detect(view):
             points = np.column_stack([move(found[:, :2], to_photo), step * found[:, 2]])
             box = face_box(points)
             tilt = math.remainder(box.angle - angle, math.tau)
@@ -117,13 +143,15 @@ class _Search:
             centre, angle, side / _WINDOW_VIEW, (_WINDOW_VIEW, _WINDOW_VIEW)
         )
 
-    def scan(self, zoom: float) -> Iterator[_Candidate]:
-        """Search overlapping windows, both ways up, which finds sideways faces too."""
+    def scan(
+        self, zoom: float, angles: Sequence[float] = (0, math.pi)
+    ) -> Iterator[_Candidate]:
+        """Search overlapping windows. Both ways up, they show sideways faces too."""
         side = max(self.photo.size) / zoom
         if zoom > 1 and side < _SMALLEST_WINDOW:
             return
         xs, ys = (_window_centres(length, side) for length in self.photo.size)
-        for x, y, angle in product(xs, ys, _RIGHT_ANGLES[::2]):
+        for x, y, angle in product(xs, ys, angles):
             yield from self.look_at_window(np.array([x, y]), angle, side)
 
     def close_up(self, face: _Candidate, rotation: float = 0) -> _Candidate | None:
@@ -147,7 +175,7 @@ class _Search:
         """Add the faces that are seen again in close-up, each the right way up."""
         faces = list(known)
         for candidate in sorted(candidates, key=_confidence, reverse=True):
-            if any(candidate.is_within(face) for face in faces):
+            if any(map(candidate.is_within, faces)):
                 continue
             views = (self.close_up(candidate, angle) for angle in _RIGHT_ANGLES)
             best = max(filter(None, views), key=_confidence, default=None)

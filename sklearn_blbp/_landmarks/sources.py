@@ -15,7 +15,7 @@ from .._photo.photo import Photo, UnreadablePhotoError
 from .files import check_landmarks, parse_landmarks, read_content
 from .frame import check_frame
 from .models import detect, model_identity
-from .search import Sighting, find_face
+from .search import Sighting, count_faces, find_face
 
 
 def split_sample(sample: Any) -> tuple[Any, Any]:
@@ -42,6 +42,14 @@ class ModelLandmarker(NamedTuple):
 
     def __call__(self, photo: Photo) -> Sighting | None:
         return find_face(photo, partial(detect, model=self.name))
+
+    def count_faces(self, photo: Photo, sighting: Sighting) -> int:
+        """Count the photo's faces with care, which a pipeline has no need to."""
+        return CACHE.get_or_make(
+            LANDMARKS,
+            (photo.digest, self, "count"),
+            lambda: count_faces(photo, partial(detect, model=self.name), sighting),
+        )
 
 
 @dataclass(frozen=True, eq=False)

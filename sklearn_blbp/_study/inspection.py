@@ -69,6 +69,10 @@ def inspect_photos(
         try:
             photo = Photo(source)
             sighting = locate(photo, default if own is None else GivenLandmarks(own))
+            if sighting and own is None:
+                sighting = sighting._replace(
+                    n_faces=default.count_faces(photo, sighting)
+                )
             box = sighting and face_box(sighting.points)
             thumbnail = make_thumbnail(photo, box) if thumbnails else None
         except UnreadablePhotoError as error:

@@ -112,6 +112,21 @@ def test_largest_face_is_taken(portrait, large_at):
     )
 
 
+@pytest.mark.parametrize("quarters", [0, 1])
+@pytest.mark.parametrize("ratio", [0.3, 0.45, 0.9])
+def test_smaller_second_face_is_counted(portrait, ratio, quarters):
+    large, small = resized(portrait, 2), resized(portrait, 2 * ratio)
+    photo = np.rot90(
+        pasted((700, 1000), (large, (150, 0)), (small, (20, 520))), quarters
+    )
+    assert check_faces([photo]).to_frame().n_faces[0] == 2
+    assert_same_face(face_of(photo), face_of(portrait))
+
+
+def test_lone_face_in_a_wide_scene_is_counted_once(landmark_model):
+    assert check_faces([data.astronaut()]).to_frame().n_faces[0] == 1
+
+
 def test_every_small_face_of_a_group_is_counted(portrait):
     group = [
         (resized(portrait, zoom), (400, 500 * i))
