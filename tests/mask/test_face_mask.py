@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -120,7 +122,8 @@ def test_smaller_second_face_is_counted(portrait, ratio, quarters):
         pasted((700, 1000), (large, (150, 0)), (small, (20, 520))), quarters
     )
     assert check_faces([photo]).to_frame().n_faces[0] == 2
-    assert_same_face(face_of(photo), face_of(portrait))
+    nose = (412, 999 - 248) if quarters else (248, 412)
+    assert math.dist(landmarks_in_photo(face_of(photo))[1], nose) < 30
 
 
 def test_lone_face_in_a_wide_scene_is_counted_once(landmark_model):
