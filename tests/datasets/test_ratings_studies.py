@@ -100,6 +100,28 @@ def test_wrong_requests(study, options, message):
         study.load(text(two_traits()), **options)
 
 
+def test_a_trait_may_be_typed_in_several_ways(study):
+    table = "image,trait,score\nf01,warm,1\nf01,Warm,2\nf01,warm.,6\nf01,cold,7\n"
+    assert study.read(table, traits="WARM") == {"f01.jpg": 3}
+    assert study.read(table, where={"trait": "warm"}) == {"f01.jpg": 3}
+
+
+@pytest.mark.parametrize("name", ["Max", "Sem", "SD", "Sum", "Age", "notes"])
+def test_a_rater_is_not_dropped_for_a_name(study, name):
+    for others in (["Anna"], ["r1", "r2"]):
+        labels = [*others, name]
+        table = pd.DataFrame(WARM[:, : len(labels)], PHOTOS, labels).rename_axis(
+            "image"
+        )
+        with pytest.raises(ValueError, match=f"score_column to one of .*'{name}'"):
+            study.load(text(table))
+
+
+def test_a_row_is_not_dropped_for_its_label_alone(study):
+    with pytest.raises(ValueError, match="labelled 'Sem', may be a rater"):
+        study.load(text(across(raters=["Jo", "Sem", "Al", "Max", "Min"])))
+
+
 def test_a_trait_written_once_is_refused(study):
     with pytest.raises(ValueError, match="row 3 has a rating but no trait"):
         study.load("image,trait,score\nf01,warm,1\nf02,,2\n", traits="warm")
@@ -115,7 +137,7 @@ def test_words_may_be_raters_or_traits(study):
 
 def test_columns_about_the_rater_or_the_trial_do_not_matter(study):
     rng = np.random.default_rng(1)
-    table = long(
+    table = long().assign(
         Geschlecht=np.repeat(list("wmwwm"), 6),
         Alter=np.repeat([20, 31, 20, 45, 27], 6),
         Durchgang=np.concatenate([rng.permutation(6) for _ in RATERS]),
@@ -123,6 +145,7 @@ def test_columns_about_the_rater_or_the_trial_do_not_matter(study):
         Zeit=rng.integers(400, 3000, 30),
     )
     assert reads(study, table, score_column="Note").raters == RATERS
+    reads(study, table.drop(columns=["Durchgang", "Seite", "Zeit"]))
     again = pd.concat([table, table.assign(Durchgang=table.Durchgang + 6)])
     with pytest.warns(UserWarning, match="30 of the ratings repeat"):
         reads(study, again, score_column="Note", rater_column="Proband")
@@ -207,6 +230,8 @@ def test_stacked_tables_are_not_merged(study, first, second, layout):
 def test_one_of_stacked_tables_and_joined_files(study):
     reads(study, f"warm\n{text(long())}\nklug\n{text(long(ABLE))}", ABLE, traits="klug")
     reads(study, "".join(text(part) for _, part in long().groupby("Proband")))
+    with pytest.raises(ValueError, match="stacked tables"):
+        study.load("Bild;Note\nf01;1\nf02;2\n\nf01;5\nf02;6\n")
     with pytest.raises(ValueError, match="If it starts another table"):
         study.load("Bild;warm\nf01;1\nBild;klug\nf01;2\n", on_missing="drop")
 
@@ -240,11 +265,11 @@ def test_the_ends_of_a_scale_are_no_codes(study, low, high):
     reads(study, long(scores), scores)
 
 
-@pytest.mark.parametrize("counter", ["", "Nr"])
-def test_a_row_counter_is_not_taken_for_numbered_photos(tmp_path, counter):
+@pytest.mark.parametrize("counter, names", [("", "subject"), ("Nr", "Ziel")])
+def test_a_row_counter_is_not_taken_for_numbered_photos(tmp_path, counter, names):
     study = Study(tmp_path, "1.jpg", "2.jpg", "3.jpg")
-    table = f"{counter};Ziel;Note\n1;pic3;4,5\n2;pic1;5,5\n3;pic2;6,5\n"
-    with pytest.raises(ValueError, match=r"image_column to one of .*'Ziel'"):
+    table = f"{counter};{names};Note\n1;pic3;4,5\n2;pic1;5,5\n3;pic2;6,5\n"
+    with pytest.raises(ValueError, match=f"image_column to one of .*'{names}'"):
         study.load(table, score_column="Note")
 
 

@@ -16,7 +16,7 @@ _MISSING |= {"\N{EN DASH}", "\N{EM DASH}", "#div/0!"}  # The last is a mean of n
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _NUMBER_WITH_TEXT = re.compile(r"[-+]?\d+([.,]\d+)?(/\d+| ?%|[:=)]? .*)")
-_USUAL_CODE = re.compile(r"-?((\d)\2+|9+[78]?)")  # Such as -9, 77 and 998.
+_USUAL_CODE = re.compile(r"-?((\d)\2+|9+[78]?)|-[78]")  # Such as -9, 77 and 998.
 
 
 def clean(cell: str) -> str:

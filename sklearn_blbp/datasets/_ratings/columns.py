@@ -12,6 +12,7 @@ from .labels import (
     is_one_raters_label,
     is_photo_label,
     is_rater_label,
+    is_remark_label,
     is_score_label,
     is_summary_label,
     is_unlabelled,
@@ -43,15 +44,10 @@ def find_name_column(table: Table, labels: list[str], photos: PhotoIndex) -> str
     else:  # The names are bare numbers, as ratings and row numbers are too.
         counts = {j: sum(map(photos.has, values[j])) for j in free}
         candidates = _leaders(counts)
-        if len(candidates) == 1 < len(table.labels) - 1 and _counts_up(
-            table, candidates[0]
-        ):
-            candidates = [
-                j
-                for j in free
-                if len(values[j]) >= 0.9 * counts[candidates[0]]
-                and not any(to_number(value) % 1 > 0 for value in values[j])
-            ]
+        if len(candidates) == 1 and len(table.labels) > 2:
+            candidates += _rivals_of_a_counter(
+                table[:20_000], labels, candidates[0], counts
+            )
     if not candidates:
         raise ValueError(
             f"no column names a photo in '{photos.folder}'. The last row reads "
@@ -72,19 +68,36 @@ def find_name_column(table: Table, labels: list[str], photos: PhotoIndex) -> str
     return candidates[0]
 
 
+def _rivals_of_a_counter(
+    table: Table, labels: list[str], counter: str, n_photos: dict[str, int]
+) -> list[str]:
+    """If a column may just count the rows, find the others that could be names."""
+
+    def could_name(label: str) -> bool:
+        values = table.levels(label)[1]
+        is_person = is_rater_label(label) and len(values) == len(table)
+        return (
+            (is_person or not _is_about_something_else(label))
+            and len(values) >= 0.9 * n_photos[counter]
+            and not any(to_number(value) % 1 > 0 for value in values)
+        )
+
+    if not _counts_up(table.map(to_number, counter, float)):
+        return []
+    return [label for label in labels if label != counter and could_name(label)]
+
+
 def find_score_columns(table: Table, labels: list[str], image: str) -> list[str]:
     """Find the ratings among some columns, provided that no other rivals them."""
-    photo = table.levels(image)[0]
-    is_long = len(photo) >= 2 * (photo.max(initial=0) + 1) > 2
-    values = {j: [v for v in table.levels(j)[1] if not is_missing(v)] for j in labels}
-    numeric = [
-        j
-        for j in labels
-        if 2 * sum(map(looks_like_rating, values[j])) >= len(values[j]) > 0
-    ]
-    numbers = {j: table.map(to_number, j, float) for j in labels}
+    photo, names = table.levels(image)
+    is_long = len(photo) >= 2 * len(names) > 2
+    numbers = {label: table.map(to_number, label, float) for label in labels}
+    numeric = [label for label in labels if _is_numeric(table.levels(label)[1])]
     series = list(filter(is_one_raters_label, labels))
     called = list(filter(is_score_label, labels))
+    # In a row per rating, raters and traits meet each photo equally often.
+    levels = {label: table.levels(label)[0] for label in labels if is_long}
+    design = [level for level in levels.values() if is_crossed(photo, level)]
 
     def is_possible(label: str) -> bool:
         if label in series or label in called:
@@ -95,40 +108,47 @@ def find_score_columns(table: Table, labels: list[str], image: str) -> list[str]
             or is_photo_label(label)
         ):
             return False
-        level = table.levels(label)[0]
-        if is_long and is_crossed(photo, level):  # It is a part of the design.
+        level, values = table.levels(label)
+        if not all(varies(level, group) for group in design):  # As a rater's age.
             return False
-        if label in numeric:  # Unless it numbers the rows.
-            is_index = label == "column 1" and not is_unlabelled(image)
-            return not is_index
+        if label in numeric:  # Unless it is an exported index.
+            return label != "column 1" or is_unlabelled(image)
+        if series or called or is_remark_label(label):
+            return False
         # Ratings may be in words, but not in codes, and not in very many.
-        has_codes = all(re.fullmatch(r"\S*\d\S*", value) for value in values[label])
+        words = [word for word in values if not is_missing(word)]
+        has_codes = all(re.fullmatch(r"\S*\d\S*", word) for word in words)
         is_design = is_long and (is_key(photo, level) or not varies(level, photo))
-        return not (
-            series or called or has_codes or is_design or len(values[label]) > 20
-        )
+        return not (has_codes or is_design or len(words) > 20)
+
+    def lookalikes(score: str) -> list[str]:
+        # `SD` may be a rater's initials, and `Age` a word of another language.
+        return [
+            label
+            for label in numeric
+            if label not in candidates
+            and " " not in words_of(label)
+            and not (is_long or is_rater_label(label) or words_of(label) == "id")
+            and _share_a_scale(numbers[label], numbers[score])
+        ]
 
     candidates = list(filter(is_possible, labels))
     if len(series) > 1 and not any("(column" in label for label in series):
         scores = np.array([numbers[label] for label in series])
-        everyone = np.arange(len(series))
-        others = [j for j in candidates if j not in series and not is_summary_label(j)]
-        if all(sums_up(numbers[label], scores, everyone) for label in others):
+        candidates += lookalikes(series[0])
+        if all(
+            sums_up(numbers[label], scores, np.arange(len(series)))
+            or (is_summary_label(label) and not _share_a_scale(numbers[label], scores))
+            for label in candidates
+            if label not in series
+        ):
             return series
     # `score` outranks `bmi`, but not a column whose missing label may be the same.
     is_plain = [words_of(label) in ("score", "rating") for label in called] == [True]
     if is_plain and not series and not any(map(is_unlabelled, candidates)):
         return called
     if len(candidates) == 1 and not called:
-        # A label such as `SD` may be a rater's initials, or a word of another language.
-        candidates += [
-            label
-            for label in numeric
-            if label not in candidates
-            and len(words_of(label)) < 3
-            and words_of(label) != "id"
-            and _share_a_scale(numbers[label], numbers[candidates[0]])
-        ]
+        candidates += lookalikes(candidates[0])
     if len(candidates) == 1:
         return candidates
     raise ValueError(
@@ -150,16 +170,20 @@ def _leaders(counts: dict[str, int]) -> list[str]:
     return [label for label, count in counts.items() if 2 * count > highest]
 
 
-def _counts_up(table: Table, label: str) -> bool:
-    steps = np.diff(table[:1000].map(to_number, label, float))
-    return 2 * (steps == 1).sum() > len(steps)
+def _is_numeric(values: np.ndarray) -> bool:
+    filled = [value for value in values if not is_missing(value)]
+    return 2 * sum(map(looks_like_rating, filled)) >= len(filled) > 0
+
+
+def _counts_up(numbers: np.ndarray) -> bool:
+    return 2 * (np.diff(numbers) == 1).sum() >= len(numbers)
 
 
 def _share_a_scale(numbers: np.ndarray, scores: np.ndarray) -> bool:
+    """Tell whether a column could be one more rater's whole ratings."""
     numbers, scores = numbers[np.isfinite(numbers)], scores[np.isfinite(scores)]
-    is_whole = not (numbers % 1).any() and not (scores % 1).any()
-    return (
-        is_whole
-        and len(set(numbers)) > 1
-        and numbers.max() <= 2 * scores.max(initial=0)
-    )
+    if (numbers % 1).any() or (scores % 1).any() or _counts_up(numbers):
+        return False
+    # Two values are more likely a code, as for the sexes.
+    is_varied = len(set(numbers)) > 2 or len(set(numbers) - {0, 1, 2}) == 2
+    return is_varied and numbers.max() <= 2 * scores.max(initial=0)

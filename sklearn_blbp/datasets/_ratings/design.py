@@ -10,7 +10,13 @@ import pandas as pd
 
 from ..._core.messages import some_of
 from .cells import form_of, is_word
-from .labels import is_bookkeeping_label, is_rater_label, is_trait_label, words_of
+from .labels import (
+    is_bookkeeping_label,
+    is_rater_label,
+    is_trait_label,
+    spelling_of,
+    words_of,
+)
 from .table import Table
 
 MAX_LEVELS = 50  # A column with more values holds no traits or conditions.
@@ -115,7 +121,7 @@ class Design:
     ) -> bool:
         item, scores = self.item, self.scores
         if words_of(label) == "trait":
-            return self._n_values(label) > 1
+            return len(set(map(spelling_of, self.table.levels(label)[1]))) > 1
         if not self._varies(label):
             return False
         if is_trait_label(label) or (label == "table" and rater is None):

@@ -164,8 +164,13 @@ def _mark_stacked_tables(
     table: Table, data: np.ndarray, is_header: np.ndarray, is_title: np.ndarray
 ) -> Table:
     """If a header or a title comes amid the data, add a column for each row's table."""
-    firsts = np.union1d(np.searchsorted(data, np.flatnonzero(is_header | is_title)), 0)
-    firsts = data[firsts[firsts < len(data)]]
+    starts = np.searchsorted(data, np.flatnonzero(is_header | is_title))
+    # Empty rows stand anywhere, so they count only between parts of equal length.
+    gaps = np.flatnonzero(np.diff(table.rows[data]) > 1) + 1
+    lengths = np.diff([0, *gaps, len(data)])
+    if lengths.min() == lengths.max() > 1:
+        starts = np.append(starts, gaps)
+    firsts = data[np.union1d(starts[starts < len(data)], 0)]
     if len(firsts) == 1:
         return table
     which = np.searchsorted(firsts[1:], np.arange(len(table)), side="right")

@@ -17,6 +17,11 @@ def _label_test(pattern: str) -> Callable[[str], bool]:
     return lambda label: compiled.fullmatch(words_of(label)) is not None
 
 
+def spelling_of(value: str) -> str:
+    """Give the form that ``warm``, ``Warm`` and ``warm.`` share."""
+    return unicodedata.normalize("NFKC", value).casefold().rstrip(". ") or value
+
+
 def words_of(label: str) -> str:
     """Reduce a label to its words: ``Mean_Rating (1-7)`` is ``mean rating``."""
     label = unicodedata.normalize("NFKC", label)
@@ -28,6 +33,7 @@ def words_of(label: str) -> str:
 is_photo_label = _label_test(rf"{_PHOTO}s?( ?{_PHOTO})?{_ID}|name")
 is_rater_label = _label_test(rf"{_RATER}{_ID}")
 is_score_label = _label_test(rf"({_MEAN} ?)?{_SCORE}|{_SCORE} ?{_MEAN}|{_MEAN}")
+is_remark_label = _label_test(r"(.* )?(note|comment)s?")
 is_unlabelled = _label_test(r"column \d+")
 
 # The reader itself gives the last two, to survey questions and to stacked tables.
@@ -39,7 +45,7 @@ is_one_raters_label = _label_test(rf"({_RATER}|{_SCORE}|[jprs])? ?\d+|{_RATER} [
 # Columns that often stand beside ratings.
 is_bookkeeping_label = _label_test(
     r"(.* )?(age|sex|gender|ethnicity|id|index|trial|block|order|session|year|date"
-    rf"|time|timestamp|duration|rt|n|count|se|{_SPREAD}|width|height|notes|comments?)"
+    rf"|time|timestamp|duration|rt|n|count|se|{_SPREAD}|width|height)"
     r"|(n|num|number|sd|std|rt|time|trials?|unnamed) .*"
 )
 

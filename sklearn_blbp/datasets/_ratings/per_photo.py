@@ -11,6 +11,7 @@ from sklearn.utils import Bunch
 from ..._core.messages import some_of
 from .cells import check_scale, parse_attribute, parse_ratings
 from .design import Design, pairs, varies
+from .labels import spelling_of
 from .layout import Ratings
 from .names import PhotoIndex
 from .pairing import pair_with_photos
@@ -118,11 +119,13 @@ def _number_traits(table: Table, ratings: Ratings) -> np.ndarray:
     if ratings.trait is None:
         return np.zeros(len(table), dtype=np.int8)
     level, texts = _filled_levels(table, ratings.trait, "trait")
-    if unrated := [trait for trait in ratings.traits if trait not in texts]:
-        raise ValueError(f"there is no rating for the trait {some_of(unrated)}.")
-    if len(set(ratings.traits)) < len(ratings.traits):
+    numbers = {spelling_of(trait): n for n, trait in enumerate(ratings.traits)}
+    if len(numbers) < len(ratings.traits):
         raise ValueError(f"a trait is asked for twice: {some_of(ratings.traits)}.")
-    return np.array([ratings.traits.index(text) for text in texts])[level]
+    rated = [numbers[spelling_of(text)] for text in texts]
+    if unrated := [x for n, x in enumerate(ratings.traits) if n not in rated]:
+        raise ValueError(f"there is no rating for the trait {some_of(unrated)}.")
+    return np.array(rated)[level]
 
 
 def _number_raters(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ..._core.messages import some_of
 from .cells import to_number
 from .design import MAX_LEVELS, varies
-from .labels import is_trait_label
+from .labels import is_trait_label, spelling_of
 from .table import Table, choose, choose_one, matching
 
 
@@ -34,7 +34,7 @@ def keep_where(table: Table, where: dict[str, list[str]]) -> Table:
         for value in values:
             equal = [text for text in texts if to_number(text) == to_number(value)]
             kept.update(equal or choose(texts, value, "the value of where", "value"))
-        table = table.without(~table.map(kept.__contains__, label), "filtered out")
+        table = _keep(table, label, kept, "filtered out")
     return table
 
 
@@ -47,13 +47,22 @@ def keep_traits(
         label = _find_trait_column(table.sample(100_000), image, ask.traits)
     if label is None:
         return table, None, []
-    texts = list(filter(None, table.levels(label)[1]))
+    # Where a trait is spelled in several ways, the first stands for them all.
+    firsts: dict[str, str] = {}
+    for text in filter(None, table.levels(label)[1]):
+        firsts.setdefault(spelling_of(text), text)
+    texts = list(firsts.values())
     if not ask.traits and len(texts) != 1:
         raise ValueError(f"'{label}' holds {some_of(texts, 40)}. Set traits to any.")
     traits = [choose_one(texts, x, "traits", "trait") for x in ask.traits or texts]
     # A row with no trait stays, to be refused if it has a rating.
-    is_kept = table.map({"", *traits}.__contains__, label)
-    return table.without(~is_kept, "other trait"), label, traits
+    return _keep(table, label, {"", *traits}, "other trait"), label, traits
+
+
+def _keep(table: Table, label: str, values: set[str], reason: str) -> Table:
+    spellings = set(map(spelling_of, values))
+    is_other = table.map(lambda cell: spelling_of(cell) not in spellings, label)
+    return table.without(is_other, reason)
 
 
 def _find_trait_column(table: Table, image: str, traits: list[str]) -> str | None:

@@ -23,10 +23,9 @@ import pandas as pd
 from ..._core.files import decode_text
 from ..._core.messages import some_of
 from .cells import clean, is_number
-from .table import Table, choose_one
+from .table import MAX_CELLS, Table, check_size, choose_one
 
 MAX_FILE_BYTES = 1_000_000_000
-MAX_CELLS = 100_000_000
 
 _SEPARATORS = "\t;,| "  # The earlier wins a tie.
 _LAST_SPACE = re.compile(r"[ \t]+(?=\S+[ \t]*$)", re.MULTILINE)
@@ -39,7 +38,7 @@ NameTest = Callable[[str], bool]
 
 def read_file(path: Path, is_name: NameTest, sheet: str | None) -> Table:
     """Read the table in a file. `is_name` tells whether a cell names a photo."""
-    _check_size(path.stat().st_size, MAX_FILE_BYTES, "bytes")
+    check_size(path.stat().st_size, MAX_FILE_BYTES, "bytes")
     if zipfile.is_zipfile(path):
         return _read_workbook(path, is_name, sheet)
     if sheet is not None:
@@ -123,14 +122,14 @@ def _read_workbook(path: Path, is_name: NameTest, title: str | None) -> Table:
     try:
         with zipfile.ZipFile(path) as archive:
             unpacked = sum(member.file_size for member in archive.infolist())
-        _check_size(unpacked, MAX_FILE_BYTES, "bytes when unpacked")
+        check_size(unpacked, MAX_FILE_BYTES, "bytes when unpacked")
         with path.open("rb") as file:  # Given a path, openpyxl trusts its extension.
             book = openpyxl.load_workbook(file, read_only=True, data_only=True)
             rows = list(_sheet_rows(_choose_sheet(book, is_name, title)))
     except (KeyError, OSError, SyntaxError, zipfile.BadZipFile, zlib.error) as error:
         raise ValueError(f"there is no intact XLSX workbook. {_SAVE_AS}") from error
     width = max(map(len, rows), default=0)
-    _check_size(len(rows) * width, MAX_CELLS, "cells")
+    check_size(len(rows) * width, MAX_CELLS, "cells")
     padded = [row + [""] * (width - len(row)) for row in rows]
     return _as_table([np.array(padded, dtype=object, ndmin=2)])
 
@@ -173,7 +172,7 @@ def _as_table(blocks: Iterable[np.ndarray]) -> Table:
     texts, parts, n_cells = [""], [], 0
     for block in blocks:
         n_cells += block.size
-        _check_size(n_cells, MAX_CELLS, "cells")
+        check_size(n_cells, MAX_CELLS, "cells")
         numbers, distinct = pd.factorize(block.ravel("F"))
         parts.append((numbers + len(texts)).astype(np.int32).reshape(block.T.shape))
         texts.extend(map(clean, distinct))
@@ -184,11 +183,3 @@ def _as_table(blocks: Iterable[np.ndarray]) -> Table:
     rows = pd.RangeIndex(1, codes.shape[1] + 1)
     table = Table(pd.DataFrame(codes.T, rows, copy=False), distinct)
     return table[codes.any(axis=0)]
-
-
-def _check_size(size: int, limit: int, unit: str) -> None:
-    if size > limit:
-        raise ValueError(
-            f"the table has more than the limit of {limit:,} {unit}. Keep only the "
-            "columns with photo names, raters and ratings."
-        )

@@ -72,8 +72,13 @@ def summaries_of_raters(
     is_like_raters |= [is_one_raters_label(label) for label in labels]
     found = np.array([is_summary_label(label) for label in labels])
     doubtful = np.zeros_like(found)
-
     positions = np.arange(len(scores))
+    for row in np.flatnonzero(found)[:_EDGE_ROWS]:  # Sem and SD may be raters too.
+        raters, values = positions[~found], scores[row]
+        is_like_ratings = np.isin(values[np.isfinite(values)], scores[raters]).all()
+        doubtful[row] = is_like_ratings and not sums_up(values, scores, raters)
+    found &= ~doubtful
+
     for order in (positions, positions[::-1]):  # Summaries stand below, or on top.
         for place in range(max(len(order) - _EDGE_ROWS, 2), len(order)):
             row, inner = order[place], order[:place]

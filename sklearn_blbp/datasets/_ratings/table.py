@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 
 from ..._core.messages import some_of
-from .labels import words_of
+from .labels import spelling_of, words_of
+
+MAX_CELLS = 100_000_000
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,9 @@ class Table:
     ) -> tuple["Table", list[str]]:
         """Put several columns into one, with their headings. Give the new labels."""
         table = replace(self, codes=self.codes.drop(columns=labels))
+        check_size(
+            table.codes.size * len(labels), MAX_CELLS, "cells, in a row per rating"
+        )
         table = table[np.repeat(np.arange(len(self)), len(labels))]
         origins = np.tile(np.arange(len(labels)), len(self))
         for label, texts in headings.items():
@@ -104,6 +109,14 @@ class Table:
         last = distinct_labels([*table.labels, "score"])[-1]
         table.codes[last] = self.codes[labels].to_numpy().ravel()
         return table, table.labels[-len(headings) - 1 :]
+
+
+def check_size(size: int, limit: int, unit: str) -> None:
+    if size > limit:
+        raise ValueError(
+            f"the table has more than the limit of {limit:,} {unit}. Keep only the "
+            "columns with photo names, raters and ratings."
+        )
 
 
 def distinct_labels(labels: Iterable[str]) -> list[str]:
@@ -120,7 +133,11 @@ def matching(choices: Sequence[str], wanted: object) -> list[str]:
     text = str(wanted).strip()
     return (
         [each for each in choices if each == text]
-        or [each for each in choices if fnmatchcase(each.casefold(), text.casefold())]
+        or [
+            each
+            for each in choices
+            if fnmatchcase(spelling_of(each), spelling_of(text))
+        ]
         or [each for each in choices if words_of(each) == text.casefold()]
     )
 
