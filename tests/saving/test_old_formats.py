@@ -45,12 +45,12 @@ def test_files_of_format_1_still_find_the_same_faces(preset, landmarker):
     model, photos = load_model(path), new_portraits()
     assert_allclose(eyes_and_chin(model, photos), expected["landmarks"], atol=0.05)
     assert np.ptp(expected["predictions"]) > 0.3
-    errors = np.sort(np.abs(model.predict(photos) - expected["predictions"]))
-    # One of this model's blocks has two neighbours so alike that the last bits of the
+    errors = np.abs(model.predict(photos) - expected["predictions"])
+    # Two of this model's blocks have neighbours so alike that the last bits of the
     # landmarks choose between them, and those differ by processor.
-    has_tie = (preset, landmarker) == ("paper", "face_landmarker")
-    assert errors[-2] <= 0.02
-    assert errors[-1] <= (0.12 if has_tie else 0.02)
+    n_ties = 2 if (preset, landmarker) == ("paper", "face_landmarker") else 0
+    assert (errors > 0.02).sum() <= n_ties
+    assert errors.max() < 0.12
 
 
 @pytest.mark.filterwarnings("ignore:.*was saved with scikit-learn")
