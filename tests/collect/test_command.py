@@ -85,12 +85,16 @@ def test_without_the_extra_the_install_command_is_given():
     assert 'pip install ".[rate]"' in run_python(code).stderr
 
 
-@pytest.mark.parametrize("traits", [["attractive"]])
-def test_the_reader_takes_the_file_as_it_is(open_study, folder, output, rows, traits):
+@pytest.mark.filterwarnings("ignore:.*there is no rating for")
+@pytest.mark.parametrize("per_rater", [None, 2])
+@pytest.mark.parametrize("traits", [["attractive"], ["kind", "old"], ["old", "+kind"]])
+def test_the_reader_takes_the_file_as_it_is(
+    open_study, folder, output, rows, traits, per_rater
+):
     (folder / "more").mkdir()
     for name in ("=1+1.png", "more/grey20.png", "a, b.png"):
         Image.new("RGB", (8, 8)).save(folder / name)
-    study = open_study(traits=traits, scale=(-3, 3))
+    study = open_study(traits=traits, scale=(-3, 3), per_rater=per_rater)
     random = np.random.default_rng(0)
     for rater in ("=1+1", "007", "7", "NA"):
         study.answer(rater, None)
@@ -101,10 +105,11 @@ def test_the_reader_takes_the_file_as_it_is(open_study, folder, output, rows, tr
 
     scores = {}
     for row in rows():
-        if row["score"] and row["trait"] == traits[-1]:
+        if row["score"] and row["trait"].lstrip("'") == traits[-1]:
             scores.setdefault(str(folder / row["image"]), []).append(int(row["score"]))
-    faces = load_rated_faces(folder, output)
+    faces = load_rated_faces(folder, output, traits=traits[-1] if traits[1:] else None)
     assert dict(zip(map(str, faces.data), faces.target, strict=True)) == pytest.approx(
         {photo: np.mean(given) for photo, given in scores.items()}
     )
-    assert len(faces.raters) == 4
+    if per_rater is None:
+        assert len(faces.raters) == 4
