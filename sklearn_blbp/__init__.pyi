@@ -7,6 +7,7 @@ from ._core.cache import set_cache_budget as set_cache_budget
 from ._core.records import CodeMap as CodeMap
 from ._core.records import Face as Face
 from ._features.block_pca import BlockPCATransformer as BlockPCATransformer
+from ._features.embedding import BlockEmbeddingTransformer as BlockEmbeddingTransformer
 from ._features.gabor import GaborTransformer as GaborTransformer
 from ._features.histogram import BlockHistogramTransformer as BlockHistogramTransformer
 from ._features.lbp import LBPRotTransformer as LBPRotTransformer

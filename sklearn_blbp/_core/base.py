@@ -45,6 +45,8 @@ class TakesImages(FittedParameters):
 
     # Whether an image's result depends on the images that the step was fitted on.
     _learns_from_images = True
+    # Whether an image takes so long that the step itself keeps every core busy.
+    _is_costly = False
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -14,10 +14,10 @@ from .._core.cache import CACHE, FEATURES
 from .._core.records import Face
 from .._core.validation import as_samples, check_integer, check_number
 from .pca_kernel import principal_axes
-from .view import fit_view, map_blocks, view_key
+from .view import fit_view, is_costly, map_blocks, view_key
 
 _FITTING_FACES = 500  # More do not change the accuracy.
-_GREY_COPIES = 100
+_GREY_COPIES, _COSTLY_GREY_COPIES = 100, 32
 _RARE = 0.1  # The share of faces under which a regressor cannot learn their kind.
 
 
@@ -41,15 +41,16 @@ class BlockPCATransformer(TransformerMixin, TakesImages):
 
     Colour that one side lacks is treated as missing. Fitted on colour photos, it moves
     a grey or sepia face by the mean difference that colour makes, which it measures on
-    grey copies of 100 faces. Fitted on grey photos, it turns every face grey. If each
-    kind makes up a tenth of the training faces, it does neither.
+    grey copies of up to 100 faces. Fitted on grey photos, it turns every face grey. If
+    each kind makes up a tenth of the training faces, it does neither.
 
     Parameters
     ----------
     transformer : transformer or Pipeline
         It turns faces into (n_samples, blocks, bins), or into a matrix: one block.
-    n_components : int, default=16
-        The most components to keep for each block.
+    n_components : int or None, default=16
+        The most components to keep for each block. None keeps the features as they
+        are, only centred and scaled together.
     whiten : float, default=0
         From 0, which keeps the components' variances, to 1, which makes them equal.
 
@@ -60,7 +61,8 @@ class BlockPCATransformer(TransformerMixin, TakesImages):
     mean_ : array of shape (blocks, bins)
         The mean of each block.
     components_ : array of shape (blocks, bins, n_components)
-        Each block's axes, largest first, times their scales.
+        Each block's axes, largest first, times their scales. With
+        ``n_components=None``, the one scale.
     grey_shift_ : array of shape (blocks, bins), or None
         What is added to the blocks of a face without colour.
     all_grey_ : bool
@@ -81,7 +83,7 @@ class BlockPCATransformer(TransformerMixin, TakesImages):
     """
 
     def __init__(
-        self, transformer: Any, n_components: int = 16, *, whiten: float = 0
+        self, transformer: Any, n_components: int | None = 16, *, whiten: float = 0
     ) -> None:
         self.transformer = transformer
         self.n_components = n_components
@@ -100,7 +102,9 @@ class BlockPCATransformer(TransformerMixin, TakesImages):
         -------
         self : BlockPCATransformer
         """
-        n_components = check_integer("n_components", self.n_components, 1)
+        n_components = self.n_components
+        if n_components is not None:
+            check_integer("n_components", n_components, 1)
         whiten = check_number("whiten", self.whiten, 0, 1)
         samples = as_samples(X)
         faces = [face for face in samples if face is not None] or samples
@@ -119,13 +123,18 @@ class BlockPCATransformer(TransformerMixin, TakesImages):
         self.mean_, self.components_, self.grey_shift_ = copy.deepcopy(learnt)
         return self
 
-    def _learn(self, faces: list[Any], n_components: int, whiten: float) -> _Learnt:
+    def _learn(
+        self, faces: list[Any], n_components: int | None, whiten: float
+    ) -> _Learnt:
         self.grey_shift_ = self._measure_grey_shift(faces)
         blocks = self._map_blocks(lambda blocks: blocks, faces)
         if (lacks_face := np.isnan(blocks[:, 0, 0])).any():
             blocks = blocks[~lacks_face]
         mean = blocks.mean(axis=0)
         blocks -= mean
+        if n_components is None:
+            spread = np.sqrt(np.square(blocks).sum(dtype=float) / len(blocks)) or 1
+            return _Learnt(mean, np.array(1 / spread, np.float32), self.grey_shift_)
         # Components past the number of faces would be arbitrary.
         n_kept = min(n_components, blocks.shape[2], max(len(blocks) - 1, 1))
         variances, axes = principal_axes(blocks, n_kept)
@@ -140,7 +149,8 @@ class BlockPCATransformer(TransformerMixin, TakesImages):
             return None
         # Choosing by content makes the folds of a study share most of their copies.
         coloured.sort(key=lambda face: crc32(face.landmarks.tobytes()))
-        chosen = coloured[:_GREY_COPIES]
+        costly = is_costly(self.transformer_)
+        chosen = coloured[: _COSTLY_GREY_COPIES if costly else _GREY_COPIES]
         colour, grey = (
             map_blocks(lambda b, _: b, self.transformer_, chosen, [flag] * len(chosen))
             for flag in (False, True)
@@ -163,6 +173,10 @@ class BlockPCATransformer(TransformerMixin, TakesImages):
         check_is_fitted(self)
 
         def project(blocks: np.ndarray) -> np.ndarray:
+            if not self.components_.ndim:
+                return ((blocks - self.mean_) * self.components_).reshape(
+                    len(blocks), -1
+                )
             # A product for each face, so that the others cannot change its rounding.
             components = (blocks - self.mean_)[:, :, np.newaxis] @ self.components_
             return components.reshape(len(blocks), -1)
@@ -172,10 +186,17 @@ class BlockPCATransformer(TransformerMixin, TakesImages):
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Name the columns like ``block3_component0``."""
         check_is_fitted(self)
-        cells = np.ndindex(self.components_.shape[::2])
+        cells = np.ndindex(self.components_.shape[::2] or self.mean_.shape)
         return np.array(
             [f"block{block}_component{axis}" for block, axis in cells], object
         )
+
+    def _slopes_by_bin(self, slopes: np.ndarray) -> np.ndarray:
+        """Carry a gradient from the output back to the (blocks, bins) of the input."""
+        by_block = slopes.reshape(len(self.mean_), -1)
+        if not self.components_.ndim:
+            return by_block * self.components_
+        return (self.components_ @ by_block[..., np.newaxis])[..., 0]
 
     def _map_blocks(
         self, finish: Callable[[np.ndarray], np.ndarray], faces: list[Any]

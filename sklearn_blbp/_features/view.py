@@ -43,6 +43,11 @@ def _is_ours(transformer: Any) -> bool:
     )
 
 
+def is_costly(transformer: Any) -> bool:
+    """Tell whether a view has a step as slow as a neural network."""
+    return any(getattr(step, "_is_costly", False) for step in steps_of(transformer))
+
+
 def _is_fixed(transformer: Any) -> bool:
     return _is_ours(transformer) and not any(
         step._learns_from_images for step in steps_of(transformer)
@@ -71,12 +76,15 @@ def map_blocks(
 
     Only a batch at a time exists of the large results of the steps on the way.
     """
-    key = view_key(transformer) if _is_fixed(transformer) else None
+    # A costly step has a cache of its own.
+    is_cached = _is_fixed(transformer) and not is_costly(transformer)
+    key = view_key(transformer) if is_cached else None
 
     def run(rows: slice) -> np.ndarray:
         return finish(_blocks(transformer, key, faces[rows], in_grey[rows]), rows)
 
-    n_threads = kernel_threads() if _is_ours(transformer) else 1
+    on_threads = _is_ours(transformer) and not is_costly(transformer)
+    n_threads = kernel_threads() if on_threads else 1
     batches = list(gen_batches(len(faces), _BATCH))
     return np.concatenate(map_threads(run, batches, n_threads))
 

@@ -54,6 +54,6 @@ def _attribute_lookup(
 
 def _n_blocks(view: View) -> int:
     if view.pca:
-        return len(view.pca.components_)
+        return len(view.pca.mean_)
     rows, columns = getattr(view.steps[-1], "grid_", (1, 1)) if view.steps else (1, 1)
     return rows * columns

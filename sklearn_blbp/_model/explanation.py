@@ -139,11 +139,9 @@ def _map(
     if layout is None or len(shares) != layout.n_blocks:
         return None
     leftward = 0
-    if layout.mirrored and view.pca and slopes is not None:
-        components = view.pca.components_
-        own = view.weight * slopes[0, view.columns].reshape(len(components), -1, 1)
+    tells_sides = layout.mirrored and hasattr(view.steps[-1], "_leftward")
+    if tells_sides and view.pca and slopes is not None:
+        by_bin = view.pca._slopes_by_bin(view.weight * slopes[0, view.columns])
         (bins,) = view.pca._map_blocks(np.asarray, [face])
-        leftward = view.steps[-1]._leftward(
-            given, (components @ own)[..., 0], bins, view.pca.mean_
-        )
+        leftward = view.steps[-1]._leftward(given, by_bin, bins, view.pca.mean_)
     return layout.spread(layout.share_out(shares, leftward), face)

@@ -7,8 +7,10 @@ from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline
 
 from .._core.validation import check_choice
 from .._features.block_pca import BlockPCATransformer
+from .._features.embedding import BlockEmbeddingTransformer
 from .._features.histogram import BlockHistogramTransformer
 from .._features.lbp import LBPRotTransformer
+from .._features.network_files import DEFAULT_NETWORK
 from .._features.shape import FaceShapeTransformer
 from .._mask.face_mask import FaceMaskTransformer
 from .._mask.region import FaceRegionTransformer
@@ -16,19 +18,26 @@ from .._metrics.pearson import pearson_scorer
 from .._score.kernel_ridge import KernelRidgeCV
 from .._score.nearest import BlockNearestScoreRegressor
 
+PRESETS = ("paper", "accurate", "deep")
 
-def make_blbp_pipeline(preset: str = "paper", n_jobs: int | None = None) -> Pipeline:
+
+def make_blbp_pipeline(
+    preset: str = "paper", n_jobs: int | None = None, *, network: Any = DEFAULT_NETWORK
+) -> Pipeline:
     """Build an unfitted pipeline from photos to ratings.
 
     Parameters
     ----------
-    preset : {"paper", "accurate"}, default="paper"
+    preset : {"paper", "accurate", "deep"}, default="paper"
         "paper" is the four estimators with their defaults. "accurate" joins blocked
         LBP of the head, face, eyes and mouth with the face's shape, and learns from
-        them by kernel ridge regression. Only the head view sees hair and background:
-        ``set_params(featureunion__head="drop")`` leaves it out.
+        them by kernel ridge regression. Only the head view sees the hair and much
+        background: ``set_params(featureunion__head="drop")`` leaves it out. "deep" adds
+        two views from a pretrained network, and needs the extra ``deep``.
     n_jobs : int or None, default=None
         The number of threads that find faces. -1 uses every core.
+    network : str or path, default="google/siglip-base-patch16-224"
+        For "deep", the ``model`` of :class:`BlockEmbeddingTransformer`.
 
     Returns
     -------
@@ -39,7 +48,7 @@ def make_blbp_pipeline(preset: str = "paper", n_jobs: int | None = None) -> Pipe
     >>> list(make_blbp_pipeline("accurate").named_steps)
     ['facemasktransformer', 'featureunion', 'kernelridgecv']
     """
-    check_choice("preset", preset, ("paper", "accurate"))
+    check_choice("preset", preset, PRESETS)
     if preset == "paper":
         return make_pipeline(
             FaceMaskTransformer(n_jobs=n_jobs),
@@ -55,10 +64,21 @@ def make_blbp_pipeline(preset: str = "paper", n_jobs: int | None = None) -> Pipe
         # The largest components of shape are the head's pose, so they are evened out.
         ("shape", BlockPCATransformer(FaceShapeTransformer(), whiten=0.5)),
     ]
+    weights, regressor = {"shape": 0.7}, KernelRidgeCV()
+    if preset == "deep":
+        # The grid comes first, as its pass through the network gives the summary too.
+        for name, options in (
+            ("blocks", {"mirror": True}),
+            ("pooled", {"pooled": True}),
+        ):
+            embedding = BlockEmbeddingTransformer(network).set_params(**options)
+            views.append((name, BlockPCATransformer(embedding, n_components=None)))
+        weights |= {"blocks": 2.5, "pooled": 2.1}
+        regressor = KernelRidgeCV(gamma=0.15)
     return make_pipeline(
         FaceMaskTransformer(n_jobs=n_jobs, margin=0.25),
-        FeatureUnion(views, transformer_weights={"shape": 0.7}),
-        KernelRidgeCV(),
+        FeatureUnion(views, transformer_weights=weights),
+        regressor,
     )
 
 

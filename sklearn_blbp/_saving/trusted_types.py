@@ -6,6 +6,7 @@ code (SciPy's distributions do), touch a file or start a process.
 
 # Files know these as ``sklearn_blbp.<name>``, wherever they are defined.
 OWN_NAMES = (
+    "BlockEmbeddingTransformer",
     "BlockHistogramTransformer",
     "BlockNearestScoreRegressor",
     "BlockPCATransformer",

@@ -164,8 +164,7 @@ class BlockNearestScoreRegressor(FaceRegressor):
         matches : BlockMatches
         """
         queries = self._check_queries(X)
-        used = self.weights_.reshape(len(self.weights_), -1).sum(axis=1) > 0
-        distances, rows = self._find(queries, self.n_neighbors, used)
+        distances, rows = self._find(queries, self.n_neighbors, self._is_used())
         return BlockMatches(self._block_votes(queries)[0], distances, rows)
 
     def _find(
@@ -221,8 +220,10 @@ class BlockNearestScoreRegressor(FaceRegressor):
 
     def _training_rows(self) -> np.ndarray:
         """Give each training face as one row, like ``_scaled``."""
-        is_used = self.weights_.reshape(len(self.weights_), -1).any(axis=1)
-        return _as_rows(self._index, len(is_used))[is_used]
+        return _as_rows(self._index, len(self.weights_))[self._is_used()]
+
+    def _is_used(self) -> np.ndarray:
+        return self.weights_.reshape(len(self.weights_), -1).sum(axis=1) > 0
 
     def _scaled(self, X: Any) -> np.ndarray:
         """Give each face's histograms as the metric scales them, in one row."""

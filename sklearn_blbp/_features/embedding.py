@@ -1,0 +1,278 @@
+"""From faces to blocks of a pretrained network's embeddings."""
+
+import os
+import threading
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils import gen_batches
+from xxhash import xxh3_128_hexdigest
+
+from .._core.base import BlockTransformer
+from .._core.cache import CACHE, EMBEDDINGS
+from .._core.forks import delaying_forks
+from .._core.opencv import cv2
+from .._core.records import Face, full_mask
+from .._core.validation import (
+    as_records,
+    check_choice,
+    check_flags,
+    check_grid,
+    check_integer,
+    check_number,
+)
+from .._landmarks.layouts import outline
+from .._mask.disk_cache import read_entry, write_entry
+from .block_layout import BlockLayout
+from .network import Network, choose_precision, load_network
+from .network_files import DEFAULT_NETWORK, check_extra, find_network, weights_hash
+
+_BATCH = 8
+# Folds on threads would otherwise embed the same faces, and each use every core.
+_one_at_a_time = threading.Lock()
+
+
+class BlockEmbeddingTransformer(BlockTransformer):
+    """Describe each face by a frozen vision transformer, cut into blocks.
+
+    A square around the face passes through the network. The tokens of one layer are
+    normalised and averaged in a grid. Each face passes once: its result is cached, and
+    is kept on disk too if :class:`FaceMaskTransformer` has a ``memory``. This step
+    needs the extra ``deep``.
+
+    Parameters
+    ----------
+    model : str or path, default="google/siglip-base-patch16-224"
+        A SigLIP or DINOv2 network: its name on the Hugging Face hub, from which it is
+        downloaded once, or a folder with ``config.json`` and ``model.safetensors``.
+        After ``fit`` it may change only to another place with the same weights.
+    n_blocks : int or (int, int), default=4
+        The blocks per side, or (rows, columns).
+    flatten : bool, default=False
+        Whether to return a 2-D matrix with feature names.
+    layer : int, default=None
+        The layer whose tokens to take, counted from 1. None is five sixths of the way
+        up: 10 of 12.
+    pooled : bool, default=False
+        Whether to return the network's own summary, as a single block, in place of the
+        grid. It comes from the same pass as a grid that was asked for before it.
+    mirror : bool, default=False
+        Whether to average each block with its left-right partner. Only the left
+        columns, with the middle one, are returned.
+    margin : float, default=0.07
+        The square's border above and below the outline, from 0 to 1 face heights.
+    revision : str, default=None
+        The hub's commit, tag or branch. The default network's commit is pinned.
+    device : str, default="cpu"
+        One of PyTorch's devices, such as "cuda" or "mps".
+    precision : {"auto", "float32", "bfloat16"}, default="auto"
+        "auto" is bfloat16 on a CPU with instructions for it, and otherwise float32.
+
+    Attributes
+    ----------
+    grid_ : (int, int)
+        The rows and columns of the blocks that are returned.
+    n_bins_ : int
+        The network's width.
+    revision_ : str or None
+        The hub's commit that was used. None for a folder.
+    weights_hash_ : str
+        The hash of the weights. ``transform`` refuses any others.
+
+    See Also
+    --------
+    make_blbp_pipeline : Its "deep" preset joins these blocks with those of LBP.
+
+    References
+    ----------
+    Zhai, Mustafa, Kolesnikov and Beyer (2023). Sigmoid loss for language image
+    pre-training. ICCV.
+
+    Examples
+    --------
+    >>> from skimage.data import astronaut
+    >>> faces = FaceMaskTransformer(margin=0.25).fit_transform([astronaut()])
+    >>> BlockEmbeddingTransformer().fit_transform(faces).shape  # doctest: +SKIP
+    (1, 16, 768)
+    """
+
+    _free_parameters = ("model", "device")
+    _is_costly = True
+
+    def __init__(
+        self,
+        model: str | os.PathLike[str] = DEFAULT_NETWORK,
+        n_blocks: int | tuple[int, int] = 4,
+        flatten: bool = False,
+        *,
+        layer: int | None = None,
+        pooled: bool = False,
+        mirror: bool = False,
+        margin: float = 0.07,
+        revision: str | None = None,
+        device: str = "cpu",
+        precision: str = "auto",
+    ) -> None:
+        self.model = model
+        self.n_blocks = n_blocks
+        self.flatten = flatten
+        self.layer = layer
+        self.pooled = pooled
+        self.mirror = mirror
+        self.margin = margin
+        self.revision = revision
+        self.device = device
+        self.precision = precision
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Get the network, and note which weights it has. Nothing is learnt.
+
+        Parameters
+        ----------
+        X : sequence of Face, of shape (n_samples,)
+            The output of :class:`FaceMaskTransformer`.
+        y : ignored
+
+        Returns
+        -------
+        self : BlockEmbeddingTransformer
+        """
+        check_flags(flatten=self.flatten, pooled=self.pooled, mirror=self.mirror)
+        check_number("margin", self.margin, 0, 1)
+        check_choice("precision", self.precision, ("auto", "float32", "bfloat16"))
+        rows, columns = check_grid(self.n_blocks)
+        as_records(X, Face, "FaceMaskTransformer")
+        folder, self.revision_ = self._find(self.revision)
+        self.weights_hash_ = weights_hash(folder)
+        network = self._network(folder)
+        check_integer("n_blocks", max(rows, columns), 1, network.n_patches)
+        layer = round(network.depth * 5 / 6) if self.layer is None else self.layer
+        self.layer_ = check_integer("layer", layer, 1, network.depth)
+        self.n_bins_ = network.width
+        halved = rows, (columns + 1) // 2 if self.mirror else columns
+        self.grid_ = (1, 1) if self.pooled else halved
+        self._note_parameters()
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Return the embedding of each block, row by row.
+
+        Parameters
+        ----------
+        X : sequence of Face, of shape (n_samples,)
+            The output of :class:`FaceMaskTransformer`.
+
+        Returns
+        -------
+        embeddings : float32 array of shape (n_samples, blocks, width)
+            2-D with ``flatten``. A row is NaN for a photo with no face.
+        """
+        self._check_fitted()
+        faces = as_records(X, Face, "FaceMaskTransformer")
+        folder, embeddings = self._fitted_folder(), []
+        for batch in gen_batches(len(faces), _BATCH):
+            with delaying_forks(), _one_at_a_time:
+                embeddings += self._embed(faces[batch], folder)
+        return self._stack(embeddings)
+
+    def _find(self, revision: str | None) -> tuple[Path, str | None]:
+        if not isinstance(self.model, str | os.PathLike):
+            raise ValueError(
+                f"model must be a hub name or a folder; got {self.model!r}."
+            )
+        check_extra()
+        return find_network(os.fspath(self.model), revision)
+
+    def _fitted_folder(self) -> Path:
+        folder, _ = self._find(self.revision_)
+        if weights_hash(folder) != self.weights_hash_:
+            raise ValueError(
+                f"'{self.model}' has other weights than this step was fitted with. Get "
+                f"those, whose hash is {self.weights_hash_}, or fit again."
+            )
+        return folder
+
+    def _network(self, folder: Path) -> Network:
+        precision = choose_precision(self.precision, self.device)
+        return load_network(folder, self.weights_hash_, str(self.device), precision)
+
+    def _embed(self, faces: list[Face | None], folder: Path) -> list[Any]:
+        """Give the faces' blocks. One pass fills the caches with the summary too."""
+        grid = check_grid(self.n_blocks)
+        outputs = (self.layer_, grid), "pooled"
+        network_key = self.weights_hash_, choose_precision(self.precision, self.device)
+
+        def key(square: np.ndarray, output: Any) -> tuple[Any, ...]:
+            return xxh3_128_hexdigest(square.data), network_key, output
+
+        present = [(face, self._square(face)) for face in faces if face]
+        wanted = outputs[bool(self.pooled)]
+        found = {f: _recall(key(square, wanted), f._folder) for f, square in present}
+        if missing := [
+            (face, square) for face, square in present if found[face] is None
+        ]:
+            network = self._network(folder)
+            crops = np.array([_resize(square, network.side) for _, square in missing])
+            results = network(crops, self.layer_, grid)
+            for output, rows in zip(outputs, results, strict=True):
+                for (face, square), row in zip(missing, rows, strict=True):
+                    _keep(key(square, output), face._folder, row.copy())
+                    if output == wanted:
+                        found[face] = row
+        return [face and self._fold(found[face], grid) for face in faces]
+
+    def _fold(self, blocks: Any, grid: tuple[int, int]) -> Any:
+        if self.pooled or not self.mirror:
+            return blocks
+        cells = blocks.reshape(*grid, -1)
+        halves = (cells + cells[:, ::-1])[:, : self.grid_[1]] / 2
+        return halves.reshape(-1, self.n_bins_)
+
+    def _window(self, face: Face) -> tuple[np.ndarray, np.ndarray]:
+        """List the square's columns and rows. Past the crop's edge, it repeats."""
+        rim = outline(face.landmarks)
+        low, high = rim.min(axis=0), rim.max(axis=0)
+        side = round(float(high[1] - low[1]) * (1 + 2 * self.margin))
+        corner = np.rint((low + high - side + 1) / 2).astype(int)
+        xs, ys = (
+            np.arange(start, start + side).clip(0, length - 1)
+            for start, length in zip(corner, face.mask.shape[::-1], strict=True)
+        )
+        return xs, ys
+
+    def _square(self, face: Face) -> np.ndarray:
+        xs, ys = self._window(face)
+        return face.pixels.take(ys, axis=0).take(xs, axis=1)
+
+    def _layout(self, region: Face) -> BlockLayout:
+        xs, ys = self._window(region)
+        pixels = region.pixels[ys[0] : ys[-1] + 1, xs[0] : xs[-1] + 1]
+        square = Face(
+            pixels, full_mask(pixels.shape[:2]), region.landmarks - (xs[0], ys[0])
+        )
+        if self.pooled:
+            return BlockLayout(square, (1, 1))
+        return BlockLayout(square, check_grid(self.n_blocks), self.mirror)
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()  # A model file can hold no Path.
+        return state | {"model": str(self.model)}
+
+
+def _resize(square: np.ndarray, side: int) -> np.ndarray:
+    method = cv2.INTER_AREA if len(square) > side else cv2.INTER_CUBIC
+    return cv2.resize(square, (side, side), interpolation=method)
+
+
+def _recall(key: tuple[Any, ...], folder: str | None) -> np.ndarray | None:
+    found = CACHE.entries.get((key, folder))
+    if found is None and folder and (arrays := read_entry(folder, key)):
+        CACHE.put(EMBEDDINGS, (key, folder), found := arrays[0])
+    return found
+
+
+def _keep(key: tuple[Any, ...], folder: str | None, embedding: np.ndarray) -> None:
+    CACHE.put(EMBEDDINGS, (key, folder), embedding)
+    if folder:
+        write_entry(folder, key, [embedding])

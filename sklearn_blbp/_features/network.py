@@ -1,0 +1,134 @@
+"""Run a frozen vision transformer. Only this module imports PyTorch."""
+
+import json
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+_SIDE = 224  # For the networks that take any size.
+
+
+class _Family(NamedTuple):
+    class_name: str
+    mean: tuple[float, ...]
+    deviation: tuple[float, ...]
+    takes_any_size: bool
+
+
+_SIGLIP = _Family("SiglipVisionModel", (0.5,) * 3, (0.5,) * 3, False)
+_DINO = _Family("Dinov2Model", (0.485, 0.456, 0.406), (0.229, 0.224, 0.225), True)
+_FAMILIES = {
+    "siglip": _SIGLIP,
+    "siglip_vision_model": _SIGLIP,
+    "dinov2": _DINO,
+    "dinov2_with_registers": _DINO._replace(class_name="Dinov2WithRegistersModel"),
+}
+
+
+def choose_precision(precision: str, device: Any) -> str:
+    """Resolve "auto": bfloat16 only where the processor has instructions for it."""
+    import torch
+
+    try:
+        kind = torch.empty(0, device=device).device.type
+    except Exception as error:  # Each backend that is absent fails in its own way.
+        reason = str(error).partition("\n")[0]
+        raise ValueError(f"device={device!r} cannot be used: {reason}") from None
+    if precision != "auto":
+        return precision
+    is_fast = kind == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return "bfloat16" if is_fast else "float32"
+
+
+class Network:
+    """A network's vision tower, ready on a device."""
+
+    def __init__(self, folder: Path, device: str, precision: str) -> None:
+        import torch
+
+        kind = json.loads((folder / "config.json").read_bytes()).get("model_type")
+        if kind not in _FAMILIES:
+            raise ValueError(f"model must be SigLIP or DINOv2; '{folder}' is {kind!r}.")
+        self._family = family = _FAMILIES[kind]
+        self._tower = _load(folder, family, getattr(torch, precision)).to(device).eval()
+        config = self._tower.config
+        self.depth, self.width = config.num_hidden_layers, config.hidden_size
+        self.side = config.image_size
+        if family.takes_any_size:
+            self.side = min(self.side, _SIDE)
+        self.n_patches = self.side // config.patch_size
+
+    def __call__(
+        self, crops: np.ndarray, layer: int, grid: tuple[int, int]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Give RGB crops' (n, blocks, width) mean tokens and (n, 1, width) output."""
+        # OpenMP hangs in a forked child if the same thread used it in the parent.
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(self._embed, crops, layer, grid).result()
+
+    def _embed(
+        self, crops: np.ndarray, layer: int, grid: tuple[int, int]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        import torch
+        from torch.nn.functional import adaptive_avg_pool2d, layer_norm
+
+        mean, deviation = np.array([self._family.mean, self._family.deviation], "f4")
+        pixels = torch.from_numpy((crops / np.float32(255) - mean) / deviation)
+        pixels = pixels.permute(0, 3, 1, 2).to(self._tower.device, self._tower.dtype)
+        with torch.inference_mode():
+            output = self._tower(pixel_values=pixels, output_hidden_states=True)
+            # Any class and register tokens come before those of the patches.
+            tokens = output.hidden_states[layer][:, -(self.n_patches**2) :]
+            tokens = layer_norm(tokens.cpu().float(), (self.width,))
+            planes = tokens.mT.unflatten(2, (self.n_patches, self.n_patches))
+            blocks = adaptive_avg_pool2d(planes, grid).flatten(2).mT
+            return blocks.numpy(), output.pooler_output[:, None].cpu().float().numpy()
+
+
+@lru_cache(maxsize=2)
+def load_network(folder: Path, _weights: str, device: str, precision: str) -> Network:
+    """Load a network once for all folds and clones, and again if its weights change."""
+    with ThreadPoolExecutor(1) as thread:  # Loading uses OpenMP too.
+        return thread.submit(Network, folder, device, precision).result()
+
+
+def _load(folder: Path, family: _Family, dtype: Any) -> Any:
+    import transformers
+
+    try:
+        with _quietly(transformers.logging):
+            tower, report = getattr(transformers, family.class_name).from_pretrained(
+                folder,
+                dtype=dtype,
+                use_safetensors=True,
+                local_files_only=True,
+                output_loading_info=True,
+            )
+    except MemoryError:
+        raise
+    except Exception as error:  # Damage shows as every kind of error.
+        raise ValueError(f"Cannot load the network in '{folder}': {error}") from error
+    if absent := sorted(report["missing_keys"]):  # They would be random.
+        raise ValueError(
+            f"The network in '{folder}' lacks weights, such as {absent[0]}."
+        )
+    return tower
+
+
+@contextmanager
+def _quietly(logging: Any) -> Iterator[None]:
+    """Hide the long list of the text tower's weights, which are left out on purpose."""
+    verbosity, had_bar = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if had_bar:
+            logging.enable_progress_bar()
