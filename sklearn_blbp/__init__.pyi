@@ -31,5 +31,7 @@ from ._score.nearest import BlockMatches as BlockMatches
 from ._score.nearest import BlockNearestScoreRegressor as BlockNearestScoreRegressor
 from ._study.check import FaceReport as FaceReport
 from ._study.check import check_faces as check_faces
+from ._study.result import StudyResult as StudyResult
+from ._study.study import evaluate_study as evaluate_study
 
 __version__: str

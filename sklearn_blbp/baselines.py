@@ -1,16 +1,12 @@
 """The methods that the paper compares, and its two experiments."""
 
-from numbers import Integral
+from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.decomposition import PCA
 from sklearn.model_selection import (
-    GroupKFold,
-    KFold,
-    check_cv,
     cross_val_score,
 )
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -19,14 +15,17 @@ from sklearn.svm import SVR
 from sklearn.utils import Bunch, check_array
 from tqdm import tqdm
 
-from ._core.validation import as_samples, check_integer
+from ._core.validation import as_samples
 from ._features.gabor import GaborTransformer
 from ._features.histogram import BlockHistogramTransformer
 from ._features.lbp import LBPRotTransformer
 from ._mask.face_mask import FaceMaskTransformer
+from ._metrics.evaluation import number_people
 from ._metrics.pearson import pearson_scorer
 from ._model.presets import make_blbp_pipeline, make_block_count_search
 from ._score.nearest import BlockNearestScoreRegressor
+from ._study.check import check_faces
+from ._study.folds import make_folds
 
 __all__ = ["paper_methods", "reproduce_paper"]
 
@@ -132,7 +131,8 @@ def reproduce_paper(
         A number gives that many shuffled folds, which are the same on every call.
     groups : array of shape (n_samples,), default=None
         Photos with the same label stay in one fold, if ``cv`` is a number or a
-        splitter that takes groups.
+        splitter that takes groups. By default, those of
+        :func:`~sklearn_blbp.check_faces`.
     n_jobs : int or None, default=None
         The number of threads that find faces. -1 uses every core.
     verbose : int, default=0
@@ -166,7 +166,15 @@ def reproduce_paper(
             f"ratings must have shape ({len(photos)},), one for each photo; got "
             f"{ratings.shape}."
         )
-    folds = _make_folds(cv, ratings, groups)
+    people = number_people(groups, len(photos), "groups")
+    if groups is None and not isinstance(cv, Iterable):
+        people = check_faces(photos, n_jobs, verbose).groups
+    folds = make_folds(cv, people)
+    if min((len(test) for _, test in folds), default=0) < 2:
+        raise ValueError(
+            "Pearson's r needs at least 2 photos in every fold. Use more photos, or "
+            "fewer folds in cv."
+        )
     # Every bad photo is named now, in one error, and not by some later fold.
     FaceMaskTransformer(n_jobs=n_jobs, verbose=verbose).fit_transform(photos)
 
@@ -190,23 +198,3 @@ def reproduce_paper(
     by_fold = pd.DataFrame(scores)
     table = pd.DataFrame({"mean_r": by_fold.mean(), "sd_r": by_fold.std()})
     return Bunch(table=table.join(_PUBLISHED).rename_axis("method"), search=search)
-
-
-def _make_folds(
-    cv: Any, ratings: np.ndarray, groups: Any
-) -> list[tuple[np.ndarray, np.ndarray]]:
-    if groups is not None and np.shape(groups) != ratings.shape:
-        raise ValueError(
-            f"groups must have shape {ratings.shape}, one label for each photo; got "
-            f"{np.shape(groups)}."
-        )
-    if isinstance(cv, Integral):
-        splitter = KFold if groups is None else GroupKFold
-        cv = splitter(check_integer("cv", cv, 2), shuffle=True, random_state=0)
-    folds = list(check_cv(cv).split(ratings, ratings, groups))
-    if min((len(test) for _, test in folds), default=0) < 2:
-        raise ValueError(
-            "Pearson's r needs at least 2 photos in every fold. Use more photos, or "
-            "fewer folds in cv."
-        )
-    return folds

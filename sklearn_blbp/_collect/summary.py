@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from .._core.messages import count
-from .._metrics.correlation import split_half_reliability
+from .._metrics.reliability import split_half_reliability
 from .ratings_file import Rating
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from xxhash import xxh3_128
 
 DEFAULT_NETWORK = "google/siglip-base-patch16-224"
-_PINNED = {DEFAULT_NETWORK: "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed"}
+PINNED_REVISIONS = {DEFAULT_NETWORK: "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed"}
 _FILES = ("config.json", "model.safetensors")  # Neither can hold code.
 
 
@@ -34,7 +34,7 @@ def find_network(model: str, revision: str | None) -> tuple[Path, str | None]:
                 f"model='{model}' must be a folder with {' and '.join(_FILES)}."
             )
         return folder, None
-    revision = revision or _PINNED.get(model)
+    revision = revision or PINNED_REVISIONS.get(model)
     folder = _cached(model, revision) or _download(model, revision)
     return folder, folder.name
 

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 from sklearn.utils import check_random_state
 
-from .._core.threads import one_blas_thread
-from .._core.validation import check_integer, check_number
-from .correlation import bootstrap_correlations, split_half_reliability
+from .._core.validation import as_floats, check_integer, check_number, trait_names
+from .bootstrap import Bootstrap
+from .correlation import correlate, ranks
+from .reliability import as_sparse, split_half_reliability
 
 
 def evaluate_predictions(
@@ -18,6 +18,7 @@ def evaluate_predictions(
     y_pred: Any,
     *,
     groups: Any = None,
+    people: Any = None,
     rater_scores: Any = None,
     baseline: Any = None,
     n_resamples: int = 2000,
@@ -28,21 +29,24 @@ def evaluate_predictions(
 
     Parameters
     ----------
-    y_true : array of shape (n_photos,)
-        The ratings.
-    y_pred : array of shape (n_photos,)
+    y_true : array or DataFrame of shape (n_photos,) or (n_photos, n_traits)
+        The ratings. Of several traits, each is measured on the photos that have it.
+    y_pred : array of the same shape
         Held-out predictions. NaN, for a photo with no face, leaves that photo out
         of every figure.
     groups : array of shape (n_photos,), DataFrame or dict, default=None
         A label for each photo, or several columns of labels, which give rows named
         like ``"sex=female"``. Photos with no label form the group ``"(missing)"``.
-    rater_scores : array of shape (n_photos, n_raters), default=None
+    people : array of shape (n_photos,), default=None
+        Who is in each photo, such as ``check_faces(photos).groups``. The intervals
+        resample these. By default, each photo shows another person.
+    rater_scores : array of shape (n_photos, n_raters[, n_traits]), default=None
         Each rater's scores, with NaN where there is none.
-    baseline : float or array of shape (n_photos,), default=None
+    baseline : float or array of the shape of `y_true`, default=None
         The predictions to beat, such as each training fold's mean rating. By
         default it is the mean of all the evaluated ratings, in every group.
     n_resamples : int, default=2000
-        The number of bootstrap samples of the photos.
+        The number of bootstrap samples.
     confidence : float, default=0.95
         The level of the intervals, from 0.5 to 0.999.
     random_state : int, RandomState or None, default=0
@@ -52,8 +56,9 @@ def evaluate_predictions(
     Returns
     -------
     table : DataFrame
-        The row ``"all"``, then a row for each group. A correlation is NaN for
-        constant values, or for fewer than three photos. The columns are:
+        The row ``"all"``, then a row for each group. With several traits, the index is
+        (trait, group). A correlation is NaN for constant values, or for fewer than
+        three photos. The columns are:
 
         n
             The number of photos with a prediction.
@@ -61,15 +66,21 @@ def evaluate_predictions(
             Each correlation, and its percentile bootstrap interval.
         mae, rmse, baseline_mae, baseline_rmse
             The mean absolute and root mean square errors.
+        mean_rating, mean_prediction, bias, bias_low, bias_high
+            The two means, and the second less the first, with its interval.
         reliability, ceiling
             Only with `rater_scores`: the split-half reliability of the mean
             ratings, and its square root, which is the highest Pearson's r that a
             model could be expected to reach.
 
+    See Also
+    --------
+    evaluate_study : From photos and ratings to this table, and much more.
+
     Notes
     -----
-    The intervals treat the photos as independent and the predictions as fixed. They
-    are too narrow for a group of a dozen photos, or for many photos of one person.
+    The intervals treat the predictions as fixed. Like any bootstrap's, they run narrow
+    for a dozen people or fewer.
 
     For the reliability, the raters are shuffled 100 times, and each photo's scores
     are dealt in that order into two halves. The halves' mean correlation :math:`r`
@@ -87,43 +98,84 @@ def evaluate_predictions(
     1     a  3     0.87  0.33           1.0
     2     b  3     0.50  0.67           1.0
     """
-    rated, predicted = check_predictions(y_true, y_pred)
-    has_face = ~np.isnan(predicted)
-    guessed = _check_baseline(baseline, rated, has_face)
-    scores = None if rater_scores is None else _check_scores(rater_scores, len(rated))
-    check_integer("n_resamples", n_resamples, 1)
-    tail = (1 - check_number("confidence", confidence, 0.5, 0.999)) / 2
-    seed = _draw_seed(random_state)
-
-    def measure(rows: np.ndarray) -> dict[str, float]:
-        pair = rated[rows], predicted[rows]
-        figures = {
-            "n": len(rows),
-            **bootstrap_correlations(*pair, n_resamples, tail, seed),
-        }
-        figures["mae"], figures["rmse"] = _errors(*pair)
-        figures["baseline_mae"], figures["baseline_rmse"] = _errors(
-            rated[rows], guessed[rows]
-        )
-        if scores is not None:
-            figures["reliability"] = split_half_reliability(scores[rows], seed)
-            figures["ceiling"] = np.sqrt(figures["reliability"])
-        return figures
-
+    rated, predicted, traits = check_predictions(y_true, y_pred)
+    is_scored = ~np.isnan(rated + predicted)
+    guessed = _check_baseline(baseline, rated, is_scored)
+    scores = check_scores(rater_scores, *rated.shape)
+    persons = number_people(people, len(rated))
+    bootstrap = Bootstrap(
+        check_integer("n_resamples", n_resamples, 1),
+        check_number("confidence", confidence, 0.5, 0.999),
+        draw_seed(random_state),
+    )
     subsets = {"all": np.arange(len(rated)), **rows_by_group(groups, len(rated))}
-    # On busy cores, waking threads for each resample costs far more than its sums.
-    with one_blas_thread():
-        table = [measure(rows[has_face[rows]]) for rows in subsets.values()]
-    return pd.DataFrame(table, index=pd.Index(list(subsets), name="group"))
+    table = []
+    for trait in range(rated.shape[1]):
+        for subset in subsets.values():
+            rows = subset[is_scored[subset, trait]]
+            columns = (values[rows, trait] for values in (rated, predicted, guessed))
+            table.append(figures := _measure(bootstrap, persons[rows], *columns))
+            if scores is not None:
+                given = as_sparse(scores[rows, :, trait])
+                figures["reliability"] = split_half_reliability(given, bootstrap.seed)
+                figures["ceiling"] = np.sqrt(figures["reliability"])
+    index = pd.MultiIndex.from_product([traits, subsets], names=["trait", "group"])
+    return pd.DataFrame(table, index if len(traits) > 1 else index.droplevel("trait"))
 
 
-def check_predictions(y_true: Any, y_pred: Any) -> tuple[np.ndarray, np.ndarray]:
-    """Return ratings and predictions as floats. NaN marks a photo with no face."""
-    rated = _as_column("y_true", y_true)
-    predicted = _as_column("y_pred", y_pred, len(rated))
-    if np.isnan(rated[~np.isnan(predicted)]).any():
+def _measure(
+    bootstrap: Bootstrap, people: np.ndarray, *columns: np.ndarray
+) -> dict[str, float]:
+    rated, predicted, guessed = columns
+    levels = [np.unique(y, return_inverse=True)[1] for y in (rated, predicted)]
+
+    def measure(counts: np.ndarray) -> dict[str, np.ndarray]:
+        pearson = correlate(rated, predicted, counts)
+        spearman = correlate(ranks(levels[0], counts), ranks(levels[1], counts), counts)
+        return {
+            "pearson": pearson,
+            "spearman": np.where(np.isnan(pearson), np.nan, spearman),
+            "bias": counts @ (predicted - rated) / counts.sum(axis=1),
+        }
+
+    intervals = bootstrap(measure, people)
+    bias = {name: intervals.pop(name) for name in ("bias", "bias_low", "bias_high")}
+    figures = {"n": len(rated), **intervals}
+    for prefix, errors in (("", predicted - rated), ("baseline_", guessed - rated)):
+        figures[f"{prefix}mae"] = _mean(np.abs(errors))
+        figures[f"{prefix}rmse"] = np.sqrt(_mean(errors**2))
+    means = {"mean_rating": _mean(rated), "mean_prediction": _mean(predicted)}
+    return figures | means | bias
+
+
+def _mean(values: np.ndarray) -> float:
+    return values.mean() if len(values) else np.nan
+
+
+def check_predictions(
+    y_true: Any, y_pred: Any
+) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    """Return (photos, traits) ratings and predictions, and the traits' names."""
+    rated = _as_table("y_true", y_true)
+    predicted = _as_table("y_pred", y_pred, rated.shape)
+    may_have_gaps = np.ndim(y_true) == 2 or np.ma.isMaskedArray(y_true)
+    if not may_have_gaps and np.isnan(rated[~np.isnan(predicted)]).any():
         raise ValueError("y_true contains NaN. Leave out the photos with no rating.")
-    return rated, predicted
+    numbered = [str(trait) for trait in range(rated.shape[1])]
+    return rated, predicted, trait_names(y_true) or numbered
+
+
+def number_people(people: Any, n_photos: int, name: str = "people") -> np.ndarray:
+    """Number the distinct labels. A photo with no label is a person of its own."""
+    if people is None:
+        return np.arange(n_photos)
+    if np.shape(people) != (n_photos,):
+        raise ValueError(
+            f"{name} must have shape ({n_photos},), one label for each photo; got "
+            f"{np.shape(people)}."
+        )
+    codes, labels = pd.factorize(pd.Series(people))
+    return np.where(codes < 0, len(labels) - 1 + np.cumsum(codes < 0), codes)
 
 
 def rows_by_group(groups: Any, n_photos: int) -> dict[str, np.ndarray]:
@@ -149,62 +201,51 @@ def rows_by_group(groups: Any, n_photos: int) -> dict[str, np.ndarray]:
     return found
 
 
-def _errors(rated: np.ndarray, predicted: np.ndarray) -> tuple[float, float]:
-    if not len(rated):
-        return np.nan, np.nan
-    errors = predicted - rated
-    return np.abs(errors).mean(), np.sqrt(np.mean(errors**2))
-
-
-def _as_floats(name: str, values: Any) -> np.ndarray:
-    try:
-        if isinstance(values, pd.Series | pd.DataFrame):
-            values = values.astype(float)  # NumPy cannot convert pandas' NA.
-        floats = np.asarray(values, float)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"{name} must be an array of numbers: {error}") from None
-    if np.isinf(floats).any():
-        raise ValueError(f"{name} contains infinity.")
-    return floats
-
-
-def _as_column(name: str, values: Any, n_photos: int | None = None) -> np.ndarray:
-    column = _as_floats(name, values)
-    if not (column.ndim and column.size and column.size == len(column)):
+def _as_table(name: str, values: Any, shape: tuple[int, ...] = ()) -> np.ndarray:
+    floats = as_floats(name, values)
+    if floats.ndim not in (1, 2) or not floats.size:
         raise ValueError(
-            f"{name} must hold one number for each photo; got the shape {column.shape}."
+            f"{name} must hold a number, or a row of them, for each photo; got the "
+            f"shape {floats.shape}."
         )
-    if n_photos not in (None, len(column)):
-        raise ValueError(f"{name} has {len(column)} values, but y_true has {n_photos}.")
-    return column.ravel()
+    table = floats.reshape(len(floats), -1)
+    if shape and table.shape != shape:
+        raise ValueError(f"{name} has the shape {table.shape}, but y_true has {shape}.")
+    return table
 
 
 def _check_baseline(
-    baseline: Any, rated: np.ndarray, has_face: np.ndarray
+    baseline: Any, rated: np.ndarray, is_scored: np.ndarray
 ) -> np.ndarray:
     if baseline is None:
-        baseline = rated[has_face].mean() if has_face.any() else np.nan
+        means = [_mean(y[kept]) for y, kept in zip(rated.T, is_scored.T, strict=True)]
+        baseline = np.broadcast_to(means, rated.shape)
     if np.isscalar(baseline):
-        baseline = np.full(len(rated), baseline)
-    guessed = _as_column("baseline", baseline, len(rated))
-    if np.isnan(guessed[has_face]).any():
+        baseline = np.full(rated.shape, baseline)
+    guessed = _as_table("baseline", baseline, rated.shape)
+    if np.isnan(guessed[is_scored]).any():
         raise ValueError("baseline is NaN for a photo that has a prediction.")
     return guessed
 
 
-def _check_scores(rater_scores: Any, n_photos: int) -> csr_array:
-    """Keep only the scores that were given, which may be few of a large table."""
-    scores = _as_floats("rater_scores", rater_scores)
-    if scores.ndim != 2 or len(scores) != n_photos:
+def check_scores(rater_scores: Any, n_photos: int, n_traits: int) -> np.ndarray | None:
+    """Return the raters' scores as (photos, raters, traits)."""
+    if rater_scores is None:
+        return None
+    scores = as_floats("rater_scores", rater_scores)
+    if scores.ndim not in (2, 3) or np.atleast_3d(scores).shape[::2] != (
+        n_photos,
+        n_traits,
+    ):
         raise ValueError(
-            f"rater_scores must have the shape ({n_photos}, n_raters); got "
-            f"{scores.shape}."
+            f"rater_scores must have the shape ({n_photos}, n_raters"
+            f"{f', {n_traits}' * (n_traits > 1)}); got {scores.shape}."
         )
-    given = np.nonzero(~np.isnan(scores))
-    return csr_array((scores[given], given), shape=scores.shape)
+    return np.atleast_3d(scores)
 
 
-def _draw_seed(random_state: Any) -> int:
+def draw_seed(random_state: Any) -> int:
+    """Turn a ``random_state`` into a seed that every part can start from."""
     try:
         return check_random_state(random_state).randint(2**31 - 1)
     except ValueError as error:

@@ -7,8 +7,9 @@ import numpy as np
 from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.metrics import make_scorer
 
-from .._core.validation import as_floats, check_choice
+from .._core.validation import check_choice
 from .correlation import correlate
+from .evaluation import check_predictions
 
 
 def pearson_r(y_true: Any, y_pred: Any, *, multioutput: str = "uniform_average") -> Any:
@@ -40,21 +41,11 @@ def pearson_r(y_true: Any, y_pred: Any, *, multioutput: str = "uniform_average")
     >>> round(pearson_r([1, 2, 3, 4], [1.5, 1.5, 3.5, 3.5]), 3)
     0.894
     """
-    rated, predicted = (
-        as_floats(name, y).reshape(len(y), -1).T
-        for name, y in (("y_true", y_true), ("y_pred", y_pred))
-    )
-    if rated.shape != predicted.shape:
-        raise ValueError(
-            f"y_true has shape {np.shape(y_true)}, but y_pred has {np.shape(y_pred)}."
-        )
+    rated, predicted, _ = check_predictions(y_true, y_pred)
     check_choice("multioutput", multioutput, ("uniform_average", "raw_values"))
-    may_have_gaps = np.ndim(y_true) == 2 or np.ma.isMaskedArray(y_true)
-    if not may_have_gaps and np.isnan(rated[~np.isnan(predicted)]).any():
-        raise ValueError("y_true contains NaN. Leave out the photos with no rating.")
     pairs = [
         np.stack(pair)[:, ~np.isnan(sum(pair))]
-        for pair in zip(rated, predicted, strict=True)
+        for pair in zip(rated.T, predicted.T, strict=True)
     ]
     is_scored = np.array([pair.shape[1] >= 2 for pair in pairs])
     if not is_scored.any():

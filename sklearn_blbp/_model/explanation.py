@@ -111,10 +111,6 @@ def explain_rating(model: Any, photo: Any, *, target: int | str = 0) -> Explanat
     ratings = np.ravel(unwrap(model).predict(X))
     target = trait_index(target, regressor.target_names_, len(ratings))
     baseline, shares, slopes = attribute(regressor, features, views, target)
-    if len(shares) < len(
-        views
-    ):  # One lookup over all the views cannot tell them apart.
-        views = [views[0]._replace(name="features", steps=[])]
     shape, other, contributions, by_view = 0.0, 0.0, np.zeros(face.mask.shape), {}
     for view, (share,) in zip(views, shares, strict=True):
         by_view[view.name] = total = float(share.sum())

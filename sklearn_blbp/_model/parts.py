@@ -15,6 +15,7 @@ from .._features.block_pca import BlockPCATransformer
 from .._features.view import steps_of
 from .._landmarks.sources import split_sample
 from .._mask.face_mask import FaceMaskTransformer, NoFaceError
+from .._score.kernel_ridge import KernelRidgeCV
 
 
 class View(NamedTuple):
@@ -55,6 +56,11 @@ def regressor_of(model: Any) -> Any:
     return last if last is unwrap(last) else regressor_of(last)
 
 
+def gives_intervals(model: Any) -> bool:
+    """Tell whether the model's ``predict`` takes a ``coverage``."""
+    return isinstance(steps_of(unwrap(model))[-1], KernelRidgeCV)
+
+
 def find_face(step: FaceMaskTransformer, photo: Any) -> Face:
     """Find one photo's face as the step does, fitted or not, leaving it unchanged."""
     step = copy.copy(step).set_params(on_no_face="nan", verbose=0)
@@ -76,6 +82,10 @@ def trace_views(model: Any, X: Any) -> tuple[Any, list[View]]:
         views.append(view._replace(columns=slice(start, start + features.shape[1])))
         parts.append(features if view.weight == 1 else view.weight * features)
         start += features.shape[1]
+    if len(views) > 1 and not isinstance(regressor_of(model), KernelRidgeCV):
+        # Other regressors cannot tell apart the views that they were given as one row.
+        faces = next((view.faces for view in views if view.faces), None)
+        views = [View("features", [], None, faces, slice(0, start), 1)]
     return parts[0] if len(parts) == 1 else np.hstack(parts), views
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from scipy.stats import median_abs_deviation
-from sklearn.metrics import euclidean_distances
+from sklearn.metrics import euclidean_distances, pairwise_distances_argmin_min
 from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted
 
@@ -22,6 +22,7 @@ _USUAL_SHARE = 0.98
 _FEWEST_FACES = 20  # Fewer do not show how far apart usual faces lie.
 _BATCH = 1000
 _N_BANDS = 4  # The lookup has one view, which is cut from the forehead to the chin.
+_COPY_DISTANCE = 0.5  # As a share of the usual distance to the nearest other face.
 _LEAST_SHOWN = 0.95  # The share of a face that must lie inside its photo.
 
 
@@ -91,6 +92,15 @@ class UnusualFaces:
                 rows = self._regressor._scaled(features[kept[batch]])
                 flags[kept[batch]] |= self._is_far(rows.astype(np.float32), parts)
         return flags
+
+    def were_fitted(self, photos: Any) -> np.ndarray:
+        """Tell which photos are, or are copies of, those of the training faces."""
+        features, _ = trace_views(self._model, photos)
+        rows = np.nan_to_num(self._regressor._scaled(features)).astype(np.float32)
+        _, nearest = pairwise_distances_argmin_min(rows, self._training)
+        among = euclidean_distances(self._training[:_BATCH], self._training)
+        others = np.where(among > 0.05 * among.mean(), among, np.inf).min(axis=1)
+        return nearest < _COPY_DISTANCE * np.median(others)
 
     def _parts(self, views: list[View]) -> list[slice]:
         """List the columns to compare: not shape, which mostly follows the pose."""

@@ -17,7 +17,6 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
 import pandas as pd
-import skops.io
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import InconsistentVersionWarning
 
@@ -26,6 +25,7 @@ from .._core.files import atomic_write
 from .archive import SCHEMA, TooLargeError, open_archive, read_member, uncompressed
 from .migrate_faces import migrate_faces
 from .migrate_features import migrate_features
+from .skops_import import skops_io
 from .trusted_types import OWN_NAMES, TRUSTED_TYPES
 
 FORMAT = 2
@@ -68,7 +68,7 @@ def save_model(model: BaseEstimator, path: str | os.PathLike[str]) -> None:
     try:
         shareable = copy.deepcopy(model)
         _make_portable(shareable)
-        archive = _pack(skops.io.dumps(shareable))
+        archive = _pack(skops_io.dumps(shareable))
         _unpack(io.BytesIO(archive))  # Better to fail now than when it is needed.
     except MemoryError:
         raise
@@ -212,12 +212,12 @@ def _with_public_module(node: dict[str, Any]) -> dict[str, Any]:
 
 def _unpack(file: BinaryIO) -> BaseEstimator:
     archive = uncompressed(open_archive(file))
-    strangers = set(skops.io.get_untrusted_types(data=archive)) - set(TRUSTED_TYPES)
+    strangers = set(skops_io.get_untrusted_types(data=archive)) - set(TRUSTED_TYPES)
     if strangers:
         raise ValueError(
             f"it holds {', '.join(sorted(strangers))}, which load_model does not trust"
         )
-    model = skops.io.loads(archive, trusted=TRUSTED_TYPES)
+    model = skops_io.loads(archive, trusted=TRUSTED_TYPES)
     if not isinstance(model, BaseEstimator):
         raise ValueError(f"it holds a {type(model).__name__}, and not a model")
     return model

@@ -8,6 +8,7 @@ from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted
 from xxhash import xxh3_64_intdigest
 
+from .._core.forks import delaying_forks
 from .._core.validation import as_floats, check_integer, check_number
 from .base import FaceRegressor, traits_by_weights
 from .repeats import group_repeats
@@ -85,6 +86,7 @@ class KernelRidgeCV(FaceRegressor):
         self.max_centres = max_centres
         self.alphas = alphas
 
+    @delaying_forks()
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None
     ) -> Self:
@@ -173,6 +175,7 @@ class KernelRidgeCV(FaceRegressor):
             raise ValueError(f"alphas must be positive numbers; got {self.alphas!r}.")
         return alphas
 
+    @delaying_forks()
     def predict(self, X: Any, coverage: float | None = None) -> Any:
         """Return the ratings and, if asked, an interval around each.
 

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._core.validation import as_samples
 from .duplicates import group_copies
 from .inspection import FAULTS, Finding, inspect_photos
+from .people import guess_people, join_labels
 
 _N_EXAMPLES = 3
 
@@ -20,8 +22,10 @@ class FaceReport:
     usable : bool array of shape (n_photos,)
         False for a photo that is unreadable or has no face. Filter X and y with it.
     groups : int array of shape (n_photos,)
-        A number from 0 that copies of one photo share, for
-        :class:`~sklearn.model_selection.GroupKFold`.
+        A number from 0 that copies, crops and likely photos of one person share, for
+        :class:`~sklearn.model_selection.GroupKFold`. Some strangers share one too.
+    duplicates : int array of shape (n_photos,)
+        A number from 0 that only copies of one photo share.
     status : array of str, of shape (n_photos,)
         "ok", or the photo's faults joined by ", ": "unreadable", "no face",
         "several faces", "too small" and "far from frontal".
@@ -34,10 +38,11 @@ class FaceReport:
     ['unreadable']
     """
 
-    def __init__(self, findings: Sequence[Finding], groups: np.ndarray) -> None:
+    def __init__(self, findings: Sequence[Finding]) -> None:
         self._findings = [finding._replace(thumbnail=None) for finding in findings]
         self.usable = np.array([finding.usable for finding in findings], bool)
-        self.groups = groups
+        self.duplicates = group_copies([finding.thumbnail for finding in findings])
+        self.groups = self.duplicates
         self.status = np.array([finding.status for finding in findings], object)
         self.messages = np.array([finding.message for finding in findings], object)
 
@@ -48,14 +53,14 @@ class FaceReport:
         -------
         table : DataFrame
             The columns are ``photo``, ``status``, ``message``, ``usable``,
-            ``n_faces``, ``face_height``, ``yaw``, ``pitch`` and ``group``. The height
-            is in the photo's pixels. Yaw is in degrees toward the viewer's right, and
-            pitch in degrees downward: both are rough, and NaN for landmarks that
-            came with the photo.
+            ``n_faces``, ``face_height``, ``yaw``, ``pitch``, ``group`` and
+            ``duplicate``. The height is in the photo's pixels. Yaw is in degrees toward
+            the viewer's right, and pitch in degrees downward: both are rough, and NaN
+            for landmarks that came with the photo.
         """
         table = pd.DataFrame(self._findings).drop(columns="thumbnail")
         table.insert(3, "usable", self.usable)
-        return table.assign(group=self.groups)
+        return table.assign(group=self.groups, duplicate=self.duplicates)
 
     def __repr__(self) -> str:
         names = np.array([finding.photo for finding in self._findings], object)
@@ -64,8 +69,8 @@ class FaceReport:
             if rows := [i for i, status in enumerate(self.status) if fault in status]:
                 shown = [f"{names[i]}: {self.messages[i]}" for i in rows[:_N_EXAMPLES]]
                 lines += _section(fault.capitalize(), len(rows), shown)
-        if shared := np.flatnonzero(np.bincount(self.groups) > 1).tolist():
-            shown = [_copies(names[self.groups == g]) for g in shared[:_N_EXAMPLES]]
+        if shared := np.flatnonzero(np.bincount(self.duplicates) > 1).tolist():
+            shown = [_copies(names[self.duplicates == g]) for g in shared[:_N_EXAMPLES]]
             lines += _section("Groups of duplicates", len(shared), shown)
         return "\n".join(lines)
 
@@ -81,7 +86,7 @@ def _copies(names: np.ndarray) -> str:
 
 
 def check_faces(photos: Any, n_jobs: int | None = None, verbose: int = 0) -> FaceReport:
-    """Find the photos that are unusable or doubtful, and group the duplicates.
+    """Find the photos that are unusable or doubtful, and group those of one person.
 
     A photo that is "unreadable" or has "no face" is not usable. The other faults are
     warnings, and such photos stay usable, because a pipeline can rate them:
@@ -91,10 +96,10 @@ def check_faces(photos: Any, n_jobs: int | None = None, verbose: int = 0) -> Fac
     - "far from frontal": the head is turned by over 25 degrees to a side, or by over
       30 up or down.
 
-    Copies of a photo share a group, even if resized, re-encoded, made grey, turned by
-    quarters or mirrored. Keep each group in one fold: a nearest-neighbour model rates
-    a leaked copy perfectly. Another crop of the photo, or another shot of the same
-    person, is not recognised.
+    Copies of a photo are listed as duplicates, even if resized, re-encoded, made grey,
+    turned by quarters or mirrored. ``groups`` is wider: it also joins crops, edits and
+    faces that are more alike than chance allows. Keep each group in one fold, or a
+    model is scored on people whom it has seen. The groups identify nobody.
 
     The landmarks stay in this process's cache, so a later ``fit`` reuses them.
 
@@ -113,6 +118,10 @@ def check_faces(photos: Any, n_jobs: int | None = None, verbose: int = 0) -> Fac
     -------
     report : FaceReport
 
+    See Also
+    --------
+    flag_unusual : Finds the faces that are unlike a model's training faces.
+
     Examples
     --------
     >>> from skimage.data import astronaut, coffee
@@ -126,6 +135,15 @@ def check_faces(photos: Any, n_jobs: int | None = None, verbose: int = 0) -> Fac
     Groups of duplicates: 1
       the image in row 0 = the image in row 2
     """
-    findings = inspect_photos(photos, n_jobs, verbose, thumbnails=True)
-    groups = group_copies([finding.thumbnail for finding in findings])
-    return FaceReport(findings, groups)
+    samples = as_samples(photos)
+    report = find_faults(samples, n_jobs, verbose)
+    if len(usable := np.flatnonzero(report.usable)):
+        people = np.arange(len(samples))
+        people[usable] = usable[guess_people([samples[row] for row in usable], n_jobs)]
+        report.groups = join_labels(report.duplicates, people)
+    return report
+
+
+def find_faults(photos: Any, n_jobs: int | None, verbose: int) -> FaceReport:
+    """Check the photos as ``check_faces`` does, but group only their copies."""
+    return FaceReport(inspect_photos(photos, n_jobs, verbose, thumbnails=True))

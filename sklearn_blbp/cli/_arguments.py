@@ -8,6 +8,8 @@ from .. import __version__
 from ._rate_options import add_rate_options
 from ._reading_options import add_reading_options
 
+_PRESETS = ("accurate", "deep", "paper")
+
 
 def build_parser() -> ArgumentParser:
     """Describe every command."""
@@ -39,20 +41,18 @@ def build_parser() -> ArgumentParser:
     )
     add_rate_options(rate)
 
-    evaluate = add_command("evaluate", "Measure the accuracy by cross-validation.")
-    _add_study(evaluate)
-    _add_preset(evaluate)
-    _add_folds(evaluate)
-    evaluate.add_argument(
-        "--group",
-        metavar="COLUMN",
-        help="also give the figures for each value in this column of the ratings",
+    _add_evaluate_options(
+        add_command("evaluate", "Measure the accuracy on unseen people, and report it.")
     )
-    _add_output_folder(evaluate, "--output", "the figures, predictions and plots")
 
     fit = add_command("fit", "Train a model on all the photos, and save it.")
     _add_study(fit)
-    _add_preset(fit)
+    fit.add_argument(
+        "--preset",
+        choices=_PRESETS,
+        default="accurate",
+        help="the model (default: accurate)",
+    )
     fit.add_argument(
         "--output", metavar="MODEL", type=_path, required=True, help="the file to write"
     )
@@ -71,7 +71,7 @@ def build_parser() -> ArgumentParser:
         metavar="SHARE",
         type=_share,
         help="add an interval that holds this share of ratings, such as 0.9 "
-        "(accurate preset only)",
+        "(not with the paper preset)",
     )
     _add_output_folder(predict, "--maps", "each face with a map of its score")
 
@@ -93,15 +93,43 @@ def _add_study(command: ArgumentParser) -> None:
     command.add_argument(
         "ratings", metavar="RATINGS", type=_path, help="a CSV, TSV, XLSX or text file"
     )
+    command.add_argument(
+        "--person",
+        metavar="COLUMN",
+        help="the column that says who is in each photo, or 'subfolder' (default: "
+        "guess it from the faces)",
+    )
     add_reading_options(command)
 
 
-def _add_preset(command: ArgumentParser) -> None:
-    command.add_argument(
+def _add_evaluate_options(command: ArgumentParser) -> None:
+    _add_study(command)
+    models = command.add_mutually_exclusive_group()
+    models.add_argument(
         "--preset",
-        choices=("accurate", "paper"),
-        default="accurate",
-        help="the model (default: accurate)",
+        choices=_PRESETS,
+        action="append",
+        help="the model (default: accurate); repeat it to compare several",
+    )
+    models.add_argument(
+        "--model", metavar="FILE", type=_path, help="score a saved model, with no refit"
+    )
+    _add_folds(command)
+    command.add_argument(
+        "--split",
+        metavar="COLUMN",
+        help="take 'train' and 'test', or the folds, from this column",
+    )
+    command.add_argument(
+        "--group",
+        metavar="COLUMN",
+        help="also give the figures for each value in this column, or each 'subfolder'",
+    )
+    _add_output_folder(command, "--output", "the report, its tables and its plots")
+    command.add_argument(
+        "--show-faces",
+        action="store_true",
+        help="put the faces with the largest errors in the report",
     )
 
 

@@ -5,7 +5,7 @@ from argparse import Namespace
 
 from .._core.messages import count
 from .._core.tables import write_table
-from .._study.check import check_faces
+from .._study.check import check_faces, find_faults
 from ..plots import ContactSheetDisplay
 from ._console import say, shows_progress
 from ._output import prepare_folder, write_plot
@@ -24,7 +24,9 @@ def run(options: Namespace) -> None:
     if sheets:
         prepare_folder(options.contact_sheets, sheets, photos)
 
-    report = check_faces(photos, n_jobs=-1, verbose=shows_progress())
+    # Only the table shows the groups, which take longer than the rest.
+    check = check_faces if options.output else find_faults
+    report = check(photos, n_jobs=-1, verbose=shows_progress())
     print(report)
     if options.output:
         write_table(report.to_frame().assign(photo=photos), options.output / _TABLE)

@@ -1,106 +1,103 @@
-"""``sklearn-blbp evaluate``: measure a preset on photos that it was not fitted on."""
+"""``sklearn-blbp evaluate``: run a study, print its result and write its report."""
 
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from sklearn.dummy import DummyRegressor
-from sklearn.model_selection import cross_val_predict
-from sklearn.utils import Bunch
-from tqdm import tqdm
 
-from .._core.messages import some_of
 from .._core.tables import write_table
-from .._metrics.evaluation import evaluate_predictions
-from .._model.presets import make_blbp_pipeline, make_block_count_search
-from ..plots import BlockCountDisplay, RatingDisplay
+from .._model.parts import regressor_of
+from .._study.result import StudyResult
+from .._study.study import evaluate_study
 from ._block_counts import print_block_counts
 from ._console import say, shows_progress
-from ._output import prepare_folder, write_plot
-from ._reading import read_ratings
-from ._study import input_files, make_folds, usable_faces
+from ._output import prepare_folder, write_figure
+from ._study import input_files, read_study, say_left_out
 
-_OUTPUTS = ("figures.csv", "predictions.csv", "predictions.png", "block_counts.png")
+_TABLES = (
+    *("figures", "predictions", "comparisons", "reliability", "raters"),
+    *("more_raters", "learning_curve", "views", "left_out"),
+)
+_PLOTS = ("predictions", "block_counts")
+_REPORT = "report.html"
+_OUTPUTS = (*(f"{t}.csv" for t in _TABLES), *(f"{p}.png" for p in _PLOTS), _REPORT)
 
 
 def run(options: Namespace) -> None:
-    faces = read_ratings(options)
-    if options.group is not None and options.group not in faces.frame:
-        raise ValueError(
-            f"--group '{options.group}' is not a column with one value for each photo. "
-            f"'{options.ratings}' has {some_of(faces.frame, 20) or 'no such column'}."
-        )
+    models: Any = list(dict.fromkeys(options.preset or ["accurate"]))
+    if options.model:
+        from ._saved_model import load_pipeline  # Slow to import.
+
+        models = {options.model.name: (model := load_pipeline(options.model))}
+        traits = getattr(regressor_of(model), "target_names_", None) or []
+        if len(traits) > 1 and not (options.trait or options.score_column):
+            options.trait = traits
+    faces = read_study(options)
     if options.output:
-        prepare_folder(options.output, _OUTPUTS, input_files(options))
-    faces = usable_faces(faces)
-    folds = make_folds(faces, options)
-    groups = None if options.group is None else faces.frame[options.group].to_numpy()
-
-    # The preset is measured as it stands. A block count chosen by the search below
-    # would have seen these folds' ratings, and would flatter the figures.
-    say(f"Cross-validating the {options.preset} preset.")
-    held_out = _predict_held_out(options.preset, faces, folds)
-    figures = evaluate_predictions(
-        faces.target,
-        held_out.predicted,
-        groups=groups,
-        rater_scores=faces.rater_scores,
-        baseline=cross_val_predict(
-            DummyRegressor(), faces.data, faces.target, cv=folds
-        ),
+        inputs = [*input_files(options), *filter(None, [options.model])]
+        prepare_folder(options.output, _OUTPUTS, inputs)
+    result = evaluate_study(
+        faces,
+        models=models,
+        cv=options.folds,
+        split=options.split,
+        person=options.person,
+        group=options.group,
+        refit=not options.model,
+        learning_curve=bool(options.output),
+        random_state=options.seed,
+        n_jobs=-1,
+        verbose=shows_progress(),
     )
-    for group, row in figures.iterrows():
-        subset = "" if group == "all" else f", {options.group} = {group}"
-        print(f"The {options.preset} preset, {len(folds)} folds pooled{subset}:")
+    say_left_out(result._design.study)
+    _print(result, options.group)
+    if options.output:
+        _write(result, options.output, options.show_faces)
+
+
+def _print(result: StudyResult, group: str | None) -> None:
+    design = result._design
+    scheme = f"{len(design.folds)} folds pooled" if design.folds[1:] else "held out"
+    for _, row in result.figures.iterrows():
+        trait = f", {row.trait}" if result.figures.trait.nunique() > 1 else ""
+        subset = "" if row.group == "all" else f", {group} = {row.group}"
+        print(f"The {design.title(row.preset)}, {scheme}{trait}{subset}:")
         _print_figures(row)
-
-    figures_csv, predictions_csv, predictions_png, block_counts_png = _OUTPUTS
-    if folder := options.output:
-        if groups is not None:
-            held_out["group"] = groups
-        write_table(figures.reset_index(), folder / figures_csv)
-        write_table(held_out, folder / predictions_csv)
-        plot = RatingDisplay.from_predictions(faces.target, held_out.predicted, groups)
-        write_plot(plot, folder / predictions_png)
-
-    say("Searching block counts. This does not change the figures above.")
-    search = make_block_count_search(folds, n_jobs=-1).fit(faces.data, faces.target)
-    print_block_counts(search)
-    if folder:
-        curve = BlockCountDisplay.from_search(search)
-        curve.ax_.set_title("The paper's pipeline")
-        write_plot(curve, folder / block_counts_png)
-        say(f"Wrote {', '.join(_OUTPUTS)} in '{folder}'.")
+    if len(result.reliability):
+        _print_table("The raters' reliability:", result.reliability)
+    if len(result.raters) and len(flagged := result.raters[result.raters.flag != ""]):
+        title = f"Raters who disagree with the others ({len(flagged):,}), worst first:"
+        _print_table(title, flagged.sort_values("agreement").head(5))
+    if result.block_counts is not None:
+        print_block_counts(result.block_counts)
+        print()
+    print(result)
 
 
-def _predict_held_out(preset: str, faces: Bunch, folds: list[Any]) -> pd.DataFrame:
-    """Predict each photo from the other folds, with a bar that counts the folds."""
-    model = make_blbp_pipeline(preset, n_jobs=-1)
-    predicted, fold_of = np.empty(len(faces.data)), np.empty(len(faces.data), int)
-    progress = tqdm(folds, unit="fold", disable=not shows_progress())
-    for fold, (train, test) in enumerate(progress, 1):
-        model.fit(faces.data[train], faces.target[train])
-        predicted[test], fold_of[test] = model.predict(faces.data[test]), fold
-    return pd.DataFrame(
-        {
-            "path": list(map(Path, faces.data)),
-            "rated": faces.target,
-            "predicted": predicted,
-            "fold": fold_of,
-        }
+def _print_table(title: str, table: pd.DataFrame) -> None:
+    table = table.dropna(axis=1, how="all")
+    print(
+        title, table.to_string(index=False, float_format="{:.3f}".format), "", sep="\n"
     )
 
 
 def _print_figures(row: pd.Series) -> None:
+    def with_interval(name: str) -> str:
+        low, high = row[f"{name}_low"], row[f"{name}_high"]
+        return f"{row[name]:.3f}  (95% interval {low:.3f} to {high:.3f})"
+
     lines = {"Photos": f"{row.n:,.0f}"}
-    for title, r in (("Pearson r", "pearson"), ("Spearman rho", "spearman")):
-        low, high = row[f"{r}_low"], row[f"{r}_high"]
-        lines[title] = f"{row[r]:.3f}  (95% interval {low:.3f} to {high:.3f})"
+    lines["Pearson r"] = with_interval("pearson")
+    lines["Spearman rho"] = with_interval("spearman")
     for error in ("mae", "rmse"):
         floor = row[f"baseline_{error}"]
         lines[error.upper()] = f"{row[error]:.3f}  (predicting the mean: {floor:.3f})"
+    means = row.mean_rating, row.mean_prediction
+    lines["Mean rating"] = "{:.3f}  (mean prediction: {:.3f})".format(*means)
+    lines["Bias"] = with_interval("bias")
+    if pd.notna(row.coverage):
+        lines["Coverage"] = f"{row.coverage:.1%}  (of the 90% interval)"
     if pd.notna(row.get("ceiling")):
         lines["Ceiling of r"] = (
             f"{row.ceiling:.3f}  (the raters' reliability is {row.reliability:.3f})"
@@ -108,3 +105,23 @@ def _print_figures(row: pd.Series) -> None:
     for title, value in lines.items():
         print(f"  {title:13} {value}")
     print()
+
+
+def _write(result: StudyResult, folder: Path, show_faces: bool) -> None:
+    from .._study import report_plots  # Slow to import.
+
+    written = [_REPORT]
+    result.to_html(folder / _REPORT, show_faces=show_faces)
+    for name in _TABLES:
+        if len(table := getattr(result, name)):
+            if "path" in table:
+                table = table.assign(path=[*map(Path, table.path)])
+            written.append(f"{name}.csv")
+            write_table(table, folder / written[-1])
+    for name in _PLOTS:
+        if getattr(result, name) is not None:
+            written.append(f"{name}.png")
+            write_figure(getattr(report_plots, name)(result), folder / written[-1])
+    say(f"Wrote {', '.join(written)} in '{folder}'.")
+    if stale := [n for n in _OUTPUTS if n not in written and (folder / n).exists()]:
+        say(f"warning: {', '.join(stale)} in '{folder}' came from an earlier run.")

@@ -1,5 +1,6 @@
 """``sklearn-blbp predict``: print a row for each photo, a batch at a time."""
 
+import re
 import sys
 from argparse import Namespace
 from collections import Counter
@@ -7,49 +8,56 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sklearn.pipeline import Pipeline
 from sklearn.utils import gen_batches
 from tqdm import tqdm
 
 from .._core.cache import clear_cache
 from .._core.messages import count
 from .._core.tables import csv_line
-from .._mask.face_mask import FaceMaskTransformer
-from .._saving.persistence import load_model
-from .._score.kernel_ridge import KernelRidgeCV
+from .._model.attribution import can_attribute
+from .._model.parts import face_step, gives_intervals, regressor_of
+from .._model.unusual import UnusualFaces
 from .._study.inspection import Finding, inspect_photos
-from ..plots import ContributionDisplay
 from ._console import say, shows_progress
 from ._output import prepare_folder, write_plot
 from ._photos import photos_named_by
+from ._saved_model import load_pipeline
 
 _BATCH = 128
+_UNUSUAL = "the face is unlike the training faces, so its score cannot be trusted"
 
 
 def run(options: Namespace) -> None:
-    model, landmarker = _load(options.model)
-    if options.coverage and not _gives_intervals(model):
+    model, coverage = load_pipeline(options.model), options.coverage
+    if coverage and not gives_intervals(model):
         raise ValueError(
-            f"--coverage needs the accurate preset, which '{options.model}' is not."
+            "--coverage needs the accurate preset or the deep one, and "
+            f"'{options.model}' is neither."
         )
-    photos = photos_named_by(options.photos)
-    maps = _map_names(photos) if options.maps else []
+    traits, photos = _traits(regressor_of(model)), photos_named_by(options.photos)
+    maps = _map_names(photos, traits) if options.maps else []
     if maps:
-        prepare_folder(options.maps, maps, [options.model, *photos])
+        names = [name for per_photo in maps for name in per_photo]
+        prepare_folder(options.maps, names, [options.model, *photos])
+    is_unusual = UnusualFaces(model) if can_attribute(regressor_of(model)) else None
+    landmarker = face_step(model).landmarker_
 
-    print("path,score,status" + (",low,high" if options.coverage else ""))
+    prefixes = [f"{trait}_" for trait in traits] if len(traits) > 1 else [""]
+    ends = [prefix + end for prefix in prefixes for end in ("low", "high") if coverage]
+    print(csv_line(["path", *traits, "status", *ends]))
     statuses: Counter[str] = Counter()
     n_scored = 0
     with tqdm(total=len(photos), unit="photo", disable=not shows_progress()) as bar:
         for batch in gen_batches(len(photos), _BATCH):
             findings = inspect_photos(photos[batch], n_jobs=-1, model=landmarker)
-            scores = _score(model, findings, options.coverage)
+            scores, intervals = _score(model, findings, len(traits), coverage)
+            if is_unusual:
+                _mark_unusual(is_unusual, findings, intervals)
             with bar.external_write_mode():
-                _print_rows(findings, scores)
-            for name, finding in zip(maps[batch], findings, strict=False):
+                _print_rows(findings, scores, intervals)
+            for names, finding in zip(maps[batch], findings, strict=False):
                 if finding.usable:
-                    display = ContributionDisplay.from_estimator(model, finding.photo)
-                    write_plot(display, options.maps / name)
+                    _write_maps(model, finding.photo, options.maps, names)
             statuses.update(finding.status for finding in findings)
             n_scored += sum(finding.usable for finding in findings)
             bar.update(len(findings))
@@ -61,49 +69,73 @@ def run(options: Namespace) -> None:
     say(f"Scored {n_scored:,} of {count(len(photos), 'photo')} ({tally}).")
 
 
-def _load(path: Path) -> tuple[Any, str]:
-    """Return the model, set to use every core, and the name of its landmarker."""
-    saved = load_model(path)
-    model = getattr(saved, "best_estimator_", saved)
-    for step in model.get_params().values() if hasattr(model, "predict") else ():
-        if isinstance(step, FaceMaskTransformer) and hasattr(step, "landmarker_"):
-            return model, step.set_params(n_jobs=-1, verbose=0).landmarker_
-    raise ValueError(
-        f"'{path}' does not hold a fitted pipeline from photos to ratings. Make one "
-        "with 'sklearn-blbp fit'."
-    )
+def _traits(regressor: Any) -> list[str]:
+    """Name a column for each trait. A model of one has the column ``score``."""
+    if not can_attribute(regressor):
+        return ["score"]
+    n_traits = np.size(getattr(regressor, "mean_rating_", regressor.intercept_))
+    names = regressor.target_names_ or [f"score_{n + 1}" for n in range(n_traits)]
+    names = [f"{name}_score" if name in ("path", "status") else name for name in names]
+    return names if n_traits > 1 else ["score"]
 
 
-def _gives_intervals(model: Any) -> bool:
-    return isinstance(model, Pipeline) and isinstance(model[-1], KernelRidgeCV)
-
-
-def _map_names(photos: list[Path]) -> list[str]:
+def _map_names(photos: list[Path], traits: list[str]) -> list[list[str]]:
     """Start each name with the photo's row, so that no two are the same."""
     digits = len(str(len(photos)))
+    words = [re.sub(r"\W+", "-", trait)[:30] for trait in traits]
+    ends = [f"_{n}_{word}" for n, word in enumerate(words, 1)] if words[1:] else [""]
     return [
-        f"{row:0{digits}}_{photo.stem[:50]}.png" for row, photo in enumerate(photos, 1)
+        [f"{row:0{digits}}_{photo.stem[:50]}{end}.png" for end in ends]
+        for row, photo in enumerate(photos, 1)
     ]
 
 
-def _score(model: Any, findings: list[Finding], coverage: float | None) -> np.ndarray:
-    """Give each photo's score, then its interval if asked. NaN if it is unusable."""
-    scores = np.full((len(findings), 3 if coverage else 1), np.nan)
-    if usable := [finding.photo for finding in findings if finding.usable]:
-        predicted = (
-            np.column_stack(model.predict(usable, coverage=coverage))
-            if coverage
-            else model.predict(usable).reshape(len(usable), -1)
+def _write_maps(model: Any, photo: str, folder: Path, names: list[str]) -> None:
+    from ..plots import ContributionDisplay  # Slow to import.
+
+    for trait, name in enumerate(names):
+        display = ContributionDisplay.from_estimator(model, photo, target=trait)
+        write_plot(display, folder / name)
+
+
+def _score(
+    model: Any, findings: list[Finding], n_traits: int, coverage: float | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Give each photo's scores, and their intervals if asked. NaN if it is unusable."""
+    scores = np.full((len(findings), n_traits), np.nan)
+    intervals = np.full((len(findings), 2 * n_traits if coverage else 0), np.nan)
+    rows = [row for row, finding in enumerate(findings) if finding.usable]
+    if usable := [findings[row].photo for row in rows]:
+        if coverage:
+            predicted, ends = model.predict(usable, coverage=coverage)
+            intervals[rows] = ends.reshape(len(rows), -1)
+        else:
+            predicted = model.predict(usable)
+        if predicted.size != len(rows) * n_traits:
+            raise ValueError("This model does not name its traits. Use it from Python.")
+        scores[rows] = predicted.reshape(len(rows), -1)
+    return scores, intervals
+
+
+def _mark_unusual(
+    is_unusual: UnusualFaces, findings: list[Finding], intervals: np.ndarray
+) -> None:
+    """Add the status "unusual", and take away the interval, which would not hold."""
+    rows = np.flatnonzero([finding.usable for finding in findings])
+    for row in rows[is_unusual([findings[r].photo for r in rows])] if len(rows) else ():
+        status, message = findings[row].status, findings[row].message
+        findings[row] = findings[row]._replace(
+            status=f"{status}, unusual".removeprefix("ok, "),
+            message=f"{message}; {_UNUSUAL}".removeprefix("; "),
         )
-        if predicted.shape[1] != scores.shape[1]:
-            raise ValueError("This model predicts several ratings. Use it from Python.")
-        scores[[finding.usable for finding in findings]] = predicted
-    return scores
+        intervals[row] = np.nan
 
 
-def _print_rows(findings: list[Finding], scores: np.ndarray) -> None:
-    for finding, (score, *interval) in zip(findings, scores, strict=True):
+def _print_rows(
+    findings: list[Finding], scores: np.ndarray, intervals: np.ndarray
+) -> None:
+    for finding, own, ends in zip(findings, scores, intervals, strict=True):
         if finding.message:
             say(f"warning: {finding.photo}: {finding.message}")
-        print(csv_line([Path(finding.photo), score, finding.status, *interval]))
+        print(csv_line([Path(finding.photo), *own, finding.status, *ends]))
     sys.stdout.flush()

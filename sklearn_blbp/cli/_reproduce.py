@@ -3,28 +3,34 @@
 from argparse import Namespace
 
 from .._core.tables import write_table
+from .._study.folds import with_folds
 from ..baselines import reproduce_paper
 from ..plots import BlockCountDisplay
 from ._block_counts import print_block_counts
 from ._console import say, shows_progress
 from ._output import prepare_folder, write_plot
-from ._reading import read_ratings
-from ._study import input_files, make_folds, usable_faces
+from ._study import input_files, read_study, usable_photos
 
 _TABLE, _FIGURE = "table1.csv", "figure8.png"
 
 
 def run(options: Namespace) -> None:
-    faces = read_ratings(options)
+    faces = read_study(options)
+    if faces.target.ndim > 1:
+        raise ValueError("The paper's experiments take one --trait at a time.")
     if options.output:
         prepare_folder(options.output, [_TABLE, _FIGURE], input_files(options))
-    faces = usable_faces(faces)
-    folds = make_folds(faces, options)
+    study = usable_photos(faces, options, guess_people=True)
+    study, folds = with_folds(study, options.folds, options.seed)
     say("Cross-validating the six methods, and searching block counts.")
     results = reproduce_paper(
-        faces.data, faces.target, cv=folds, n_jobs=-1, verbose=shows_progress()
+        study.photos,
+        study.ratings.iloc[:, 0],
+        cv=folds,
+        n_jobs=-1,
+        verbose=shows_progress(),
     )
-    print(f"Table 1. Pearson r in {len(folds)} folds of {len(faces.data):,} photos:")
+    print(f"Table 1. Pearson r in {len(folds)} folds of {len(study.photos):,} photos:")
     print(results.table.to_string(float_format="{:.3f}".format, na_rep=""))
     print("The paper_ columns are the published figures, for other sets of faces.")
     print("\nFigure 8. ", end="")

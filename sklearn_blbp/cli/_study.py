@@ -1,16 +1,32 @@
-"""From a command's folder and ratings to the rated faces that a model can use."""
+"""What the commands that take photos and ratings share."""
 
 from argparse import Namespace
 from pathlib import Path
 
-import numpy as np
-from sklearn.model_selection import GroupKFold
 from sklearn.utils import Bunch
 
-from .._core.messages import count
+from .._core.messages import count, some_of
 from .._photo.folders import find_photos
-from .._study.check import check_faces
+from .._study.rated_photos import RatedPhotos
 from ._console import say, shows_progress
+from ._reading import read_ratings
+
+
+def read_study(options: Namespace) -> Bunch:
+    """Read the ratings, and check the options that name one of their columns."""
+    given = {
+        name: getattr(options, name, None) for name in ("person", "group", "split")
+    }
+    columns = {name: label for name, label in given.items() if label is not None}
+    faces = read_ratings(options, [*columns.values()])
+    for name, label in columns.items():
+        if label not in faces.frame:
+            known = some_of(faces.frame, 20) or "no such column"
+            raise ValueError(
+                f"--{name} '{label}' is not a column with one value for each photo. "
+                f"'{options.ratings}' has {known}."
+            )
+    return faces
 
 
 def input_files(options: Namespace) -> list[Path]:
@@ -18,33 +34,18 @@ def input_files(options: Namespace) -> list[Path]:
     return [options.ratings, *find_photos(options.images)]
 
 
-def usable_faces(faces: Bunch) -> Bunch:
-    """Report and leave out the unusable photos. ``duplicates`` labels the rest."""
-    report = check_faces(faces.data, n_jobs=-1, verbose=shows_progress())
-    say(str(report))
-    kept = report.usable
-    if kept.sum() < 2:
-        raise ValueError(f"A model needs at least 2 usable photos; got {kept.sum()}.")
-    if np.ptp(faces.target[kept]) == 0:
-        raise ValueError("All the photos have the same rating. Check --score-column.")
-    if not kept.all():
-        say(f"Left out {count((~kept).sum(), 'photo')}.")
-    return Bunch(
-        data=faces.data[kept],
-        target=faces.target[kept],
-        frame=faces.frame[kept],
-        rater_scores=None if faces.rater_scores is None else faces.rater_scores[kept],
-        duplicates=report.groups[kept],
-    )
+def usable_photos(faces: Bunch, options: Namespace, guess_people: bool) -> RatedPhotos:
+    """Report and leave out the photos that cannot be used."""
+    study = RatedPhotos.of(faces).with_labels("person", options.person)
+    study = study.usable(-1, shows_progress(), guess_people)
+    say_left_out(study)
+    return study
 
 
-def make_folds(faces: Bunch, options: Namespace) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Shuffle the faces into folds, with all copies of a photo in the same one."""
-    n_distinct = len(set(faces.duplicates))
-    if n_distinct < 2 * options.folds:  # Pearson's r needs two in each fold.
-        raise ValueError(
-            f"{options.folds} folds need at least {2 * options.folds} distinct usable "
-            f"photos; got {n_distinct}. Add photos, or lower --folds."
-        )
-    splitter = GroupKFold(options.folds, shuffle=True, random_state=options.seed)
-    return list(splitter.split(faces.data, groups=faces.duplicates))
+def say_left_out(study: RatedPhotos) -> None:
+    """Say what the check of the photos found, and how many were not used."""
+    say(str(study.report))
+    if n_left_out := study.n_given - len(study.photos):
+        reasons = study.left_out.reason.tail(n_left_out).str.partition(":")[0]
+        tally = "; ".join(f"{why}: {n:,}" for why, n in reasons.value_counts().items())
+        say(f"Left out {count(n_left_out, 'photo')} ({tally}).")

@@ -34,7 +34,7 @@ def row_of_axes(ax: Any, n_panels: int, size: tuple[float, float]) -> np.ndarray
     if isinstance(ax, Axes):
         ax.set_axis_off()
         width = 1 / n_panels
-        ax = [ax.inset_axes((i * width, 0, 0.9 * width, 1)) for i in range(n_panels)]
+        ax = [ax.inset_axes((i * width, 0, 0.8 * width, 1)) for i in range(n_panels)]
     axes = np.ravel(ax)
     if len(axes) != n_panels or not all(isinstance(one, Axes) for one in axes):
         raise ValueError(f"ax must be one matplotlib Axes, or {n_panels} of them.")

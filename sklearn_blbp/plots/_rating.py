@@ -6,7 +6,7 @@ import numpy as np
 
 from .._metrics.correlation import correlate
 from .._metrics.evaluation import check_predictions, rows_by_group
-from ._drawing import N_COLOURS, add_legend, one_axes, plain
+from ._drawing import N_COLOURS, add_legend, one_axes, plain, row_of_axes
 
 
 class RatingDisplay:
@@ -16,8 +16,9 @@ class RatingDisplay:
 
     Parameters
     ----------
-    y_true, y_pred : array of shape (n_photos,)
-        The ratings and the predictions. A prediction of NaN is left out.
+    y_true, y_pred : array of shape (n_photos,) or (n_photos, n_traits)
+        The ratings and the predictions. A prediction of NaN is left out. Each trait
+        gets a panel, named by its column if ``y_true`` is a DataFrame.
     groups : array of shape (n_photos,), default=None
         A label for each photo, which sets its colour. Of more than ten groups, the
         smallest share one.
@@ -25,7 +26,9 @@ class RatingDisplay:
     Attributes
     ----------
     ax_ : Axes
-        The axes of the scatter plot.
+        The axes of the scatter plot, or of the first trait's.
+    axes_ : array of Axes
+        The axes of each trait.
     figure_ : Figure
         The figure that holds it.
 
@@ -49,7 +52,7 @@ class RatingDisplay:
 
         Parameters
         ----------
-        y_true, y_pred : array of shape (n_photos,)
+        y_true, y_pred : array of shape (n_photos,) or (n_photos, n_traits)
             The ratings and the held-out predictions.
         groups : array of shape (n_photos,), default=None
             A label for each photo.
@@ -74,7 +77,7 @@ class RatingDisplay:
             A fitted model.
         X : sequence of shape (n_photos,)
             Photos that it was not fitted on: the lookup rates those perfectly.
-        y : array of shape (n_photos,)
+        y : array of shape (n_photos,) or (n_photos, n_traits)
             Their ratings.
         groups : array of shape (n_photos,), default=None
             A label for each photo.
@@ -93,18 +96,37 @@ class RatingDisplay:
         Parameters
         ----------
         ax : Axes, default=None
-            Where to draw. By default, a new figure.
+            Where to draw, or one for each trait. By default, a new figure.
 
         Returns
         -------
         self : RatingDisplay
         """
-        rated, predicted = check_predictions(self.y_true, self.y_pred)
-        has_face = ~np.isnan(predicted)
-        if not has_face.any():
+        rated, predicted, traits = check_predictions(self.y_true, self.y_pred)
+        if np.isnan(predicted).all():
             raise ValueError("y_pred is NaN for every photo: there is nothing to draw.")
+        # A legend beside given axes would cover their neighbours.
+        has_room = ax is None and len(traits) == 1
+        if len(traits) == 1:
+            size = 5 if self.groups is None else 7.5, 5
+            self.axes_ = np.array([one_axes(ax, size)])
+        else:
+            self.axes_ = row_of_axes(ax, len(traits), (4 * len(traits), 4.2))
+        self.ax_, self.figure_ = self.axes_[0], self.axes_[0].figure
+        for trait, panel in enumerate(self.axes_):
+            title = self._draw(panel, rated[:, trait], predicted[:, trait], has_room)
+            if len(traits) > 1:
+                title = f"{plain(traits[trait], 25)['text']}: {title}"
+            panel.set_title("", fontsize="medium").set(**plain(title, 80))
+        return self
+
+    def _draw(
+        self, ax: Any, rated: np.ndarray, predicted: np.ndarray, has_room: bool
+    ) -> str:
+        """Draw one trait, and return its title."""
+        is_drawn = ~np.isnan(rated + predicted)
         groups = {
-            name: rows[has_face[rows]]
+            name: rows[is_drawn[rows]]
             for name, rows in _colour_groups(self.groups, len(rated)).items()
         }
 
@@ -112,8 +134,6 @@ class RatingDisplay:
             r = correlate(rated[rows], predicted[rows])
             return ("" if np.isnan(r) else f"r = {r:.2f}, ") + f"n = {len(rated[rows])}"
 
-        self.ax_ = ax = one_axes(ax, (5 if self.groups is None else 7.5, 5))
-        self.figure_ = ax.figure
         area = np.clip(8000 / len(rated), 5, 25)
         dots = [
             ax.scatter(rated[rows], predicted[rows], s=area, alpha=0.6, linewidths=0)
@@ -124,16 +144,17 @@ class RatingDisplay:
                 f"{plain(name, 30)['text']} ({summary(rows)})"
                 for name, rows in groups.items()
             ]
-            beside = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
-            add_legend(ax, dots, labels, markerscale=6 / np.sqrt(area), **beside)
-
-        ends = (*ax.get_xlim(), *ax.get_ylim())
-        span = min(ends), max(ends)
-        ax.plot(span, span, color="grey", linestyle="--", linewidth=1, zorder=0)
-        ax.set(xlim=span, ylim=span, aspect="equal", xlabel="Rated", ylabel="Predicted")
-        left_out = "" if has_face.all() else f" ({np.sum(~has_face)} with no face)"
-        ax.set_title(summary(has_face) + left_out, fontsize="medium")
-        return self
+            place = {"bbox_to_anchor": (1, 1), "frameon": False} if has_room else {}
+            scale = 6 / np.sqrt(area)
+            add_legend(ax, dots, labels, markerscale=scale, loc="upper left", **place)
+        if is_drawn.any():
+            # The line evens the two ranges. Fixed limits would bind shared axes too.
+            values = np.concatenate([rated[is_drawn], predicted[is_drawn]])
+            span = values.min(), values.max()
+            ax.plot(span, span, color="grey", linestyle="--", linewidth=1, zorder=0)
+        ax.set(box_aspect=1, xlabel="Rated", ylabel="Predicted")
+        n_left_out = np.sum(np.isnan(predicted) & ~np.isnan(rated))
+        return summary(is_drawn) + f" ({n_left_out} with no face)" * bool(n_left_out)
 
 
 def _colour_groups(groups: Any, n_photos: int) -> dict[str, np.ndarray]:

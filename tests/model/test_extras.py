@@ -11,7 +11,7 @@ def test_only_the_deep_preset_needs_torch_and_it_says_how_to_get_it():
         from sklearn_blbp._features import network_files
         network_files.find_spec = lambda name: name != "torch" and find_spec(name)
         from fixtures.make_models import drawn_faces
-        from sklearn_blbp import make_blbp_pipeline
+        from sklearn_blbp import load_model, make_blbp_pipeline
         for preset in ("paper", "accurate", "deep"):
             try:
                 make_blbp_pipeline(preset).fit(*drawn_faces(range(4)))

@@ -7,7 +7,8 @@ from sklearn.model_selection import KFold
 from sklearn.neighbors import KNeighborsRegressor
 
 from sklearn_blbp import NoFaceError, make_blbp_pipeline
-from sklearn_blbp.baselines import _make_folds, paper_methods, reproduce_paper
+from sklearn_blbp._study.folds import make_folds
+from sklearn_blbp.baselines import paper_methods, reproduce_paper
 
 GROUPS = np.arange(24) // 2
 
@@ -76,11 +77,10 @@ def test_groups_stay_together(results):
         assert set(GROUPS[train]).isdisjoint(GROUPS[test])
 
 
-@pytest.mark.parametrize("groups", [None, GROUPS])
+@pytest.mark.parametrize("groups", [np.arange(24), GROUPS])
 def test_folds_are_shuffled_and_repeatable(groups):
     first, again = (
-        np.concatenate([test for _, test in _make_folds(3, np.ones(24), groups)])
-        for _ in range(2)
+        np.concatenate([test for _, test in make_folds(3, groups)]) for _ in range(2)
     )
     assert_array_equal(first, again)
     assert first.tolist() != sorted(first) == list(range(24))
@@ -89,7 +89,7 @@ def test_folds_are_shuffled_and_repeatable(groups):
 def test_given_folds_are_kept():
     ratings = np.ones(4)
     for cv in (KFold(2), KFold(2).split(ratings)):
-        folds = _make_folds(cv, ratings, None)
+        folds = make_folds(cv, np.arange(4))
         assert [test.tolist() for _, test in folds] == [[0, 1], [2, 3]]
 
 

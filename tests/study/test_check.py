@@ -56,7 +56,7 @@ def test_each_fault(portrait, tmp_path):
     table = report.to_frame()
     assert list(table) == [
         *("photo", "status", "message", "usable", "n_faces"),
-        *("face_height", "yaw", "pitch", "group"),
+        *("face_height", "yaw", "pitch", "group", "duplicate"),
     ]
     assert table.n_faces.tolist() == [1, 0, 0, 0, 2, 1]
     assert table.face_height[0] == pytest.approx(2 * table.face_height[5], rel=0.1)
@@ -106,7 +106,7 @@ def test_copies_share_a_group(rated):
 
 def test_other_shots_stay_apart(rated_paths):
     report = check_faces(rated_paths)
-    assert report.groups.tolist() == list(range(60))
+    assert report.duplicates.tolist() == list(range(60))
     assert str(report) == "Usable photos: 60 of 60"
     assert len(pickle.dumps(report)) < 500 * 60  # It keeps no picture.
 
@@ -158,4 +158,21 @@ def test_one_studio_is_not_one_photo(data_dir, landmark_model):
     with Image.open(photos[0]) as first:
         report = check_faces(photos + copies_of(first))
     assert set(report.status) == {"ok"}
-    assert report.groups.tolist() == [*range(102)] + [0] * 12
+    assert report.duplicates.tolist() == [*range(102)] + [0] * 12
+
+
+def test_crops_and_smiles_share_their_persons_group(data_dir, landmark_model):
+    neutral = sorted((data_dir / "london" / "neutral_front").glob("*.jpg"))
+    smiling = sorted((data_dir / "london-smiling").glob("*.jpg"))
+    crops = [Image.open(path).convert("L").crop((90, 60, 600, 640)) for path in neutral]
+    report = check_faces([*neutral, *smiling, *crops], n_jobs=-1)
+    assert len(set(report.duplicates)) == 306
+    assert (report.groups.reshape(3, 102) == report.groups[:102]).all()
+    assert len(set(report.groups)) > 80
+
+
+def test_a_trimmed_photo_shares_its_group_but_is_no_duplicate(rated):
+    report = check_faces([*rated.data[:30], *rated.data[:30, 20:, :-24]])
+    assert report.groups[:30].tolist() == report.groups[30:].tolist()
+    assert len(set(report.groups)) > 10
+    assert len(set(report.duplicates)) == 60

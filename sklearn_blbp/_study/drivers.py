@@ -1,0 +1,80 @@
+"""What drives a model's predictions, summed up over held-out faces."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from .._core.records import Face
+from .._features.block_layout import locate_blocks
+from .._landmarks.layouts import outline
+from .._mask.alignment import fill_hull
+from .._model.attribution import attribute, can_attribute
+from .._model.parts import View, regressor_of, trace_views
+
+
+class Drivers:
+    """Collects what each block of each view adds, fold after fold."""
+
+    def __init__(self) -> None:
+        self._shares: dict[int, dict[str, list[np.ndarray]]] = defaultdict(dict)
+        self._steps: dict[str, list[Any]] = {}
+        self._outlines: dict[int, list[tuple[np.ndarray, tuple[int, ...]]]] = {}
+
+    def add(self, fitted: Any, photos: list[Any], traits: dict[int, int]) -> None:
+        """Split a model's predictions, if it is one that can be split."""
+        regressor = regressor_of(fitted)
+        if not can_attribute(regressor):
+            return
+        features, views = trace_views(fitted, photos)
+        for trait, column in traits.items():
+            shares = attribute(regressor, features, views, column).shares
+            for view, blocks in zip(views, shares, strict=True):
+                self._shares[trait].setdefault(view.name, []).append(blocks)
+        self._note_faces(views)
+
+    def _note_faces(self, views: list[View]) -> None:
+        self._steps |= {view.name: view.steps for view in views if view.faces}
+        for face in filter(None, views[0].faces or ()):
+            centred = face.landmarks - np.divide(face.mask.shape[::-1], 2)
+            self._outlines.setdefault(len(centred), []).append(
+                (centred, face.mask.shape)
+            )
+
+    def view_shares(self, trait: int) -> dict[str, float]:
+        """Give each view's covariance with the prediction, as shares that sum to 1."""
+        sums = {
+            name: np.nan_to_num(np.concatenate([fold.sum(axis=1) for fold in folds]))
+            for name, folds in self._shares[trait].items()
+        }
+        total = sum(sums.values())
+        if not np.var(total):
+            return {}
+        return {
+            name: np.cov(s, total, ddof=0)[0, 1] / np.var(total)
+            for name, s in sums.items()
+        }
+
+    def mean_face(self) -> Face | None:
+        """Give a blank face with the mean landmarks, which shows nobody."""
+        if not self._outlines:
+            return None
+        points, shapes = zip(*max(self._outlines.values(), key=len), strict=True)
+        height, width = np.rint(np.mean(shapes, axis=0)).astype(int).tolist()
+        landmarks = (np.mean(points, axis=0) + np.divide((width, height), 2)).astype(
+            "f4"
+        )
+        mask = fill_hull(outline(landmarks), (width, height))
+        return Face(np.zeros((height, width, 3), np.uint8), mask, landmarks)
+
+    def mean_map(self, trait: int, face: Face) -> np.ndarray | None:
+        """Spread the mean size of each block's contribution over ``mean_face``."""
+        maps = []
+        for name, folds in self._shares[trait].items():
+            steps = self._steps.get(name)
+            layout = locate_blocks(steps, face)[0] if steps else None
+            # A search can choose another grid in each fold.
+            if layout and {fold.shape[1] for fold in folds} == {layout.n_blocks}:
+                sizes = np.nanmean(np.abs(np.concatenate(folds)), axis=0)
+                maps.append(layout.spread(layout.share_out(sizes), face))
+        return np.sum(maps, axis=0) if maps else None

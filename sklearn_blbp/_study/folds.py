@@ -1,0 +1,91 @@
+"""Split photos into folds, with each person in one of them."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import GroupKFold, check_cv
+
+from .._core.messages import some_of
+from .._core.validation import check_integer
+from .rated_photos import RatedPhotos
+
+Folds = list[tuple[np.ndarray, np.ndarray]]
+
+
+def make_folds(cv: Any, people: np.ndarray, seed: int = 0) -> Folds:
+    """List the (train, test) rows of a number of shuffled folds, or of any ``cv``."""
+    if isinstance(cv, Integral):
+        if (n_people := len(set(people))) < check_integer("cv", cv, 2):
+            raise ValueError(
+                f"{cv} folds need at least {cv} people, and these photos show "
+                f"{n_people}. Use fewer folds, or say who is in each photo."
+            )
+        cv = GroupKFold(cv, shuffle=True, random_state=seed)
+    splitter = check_cv(cv)
+    takes_groups = splitter.get_metadata_routing().consumes("split", ["groups"])
+    return list(splitter.split(people, people, people if takes_groups else None))
+
+
+def given_folds(labels: Any) -> Folds:
+    """Read "train" and "test" as one split, and any other labels as a fold each."""
+    text = pd.Series(labels).convert_dtypes().astype("string").str.strip().str.lower()
+    names = text.fillna("").to_numpy(str)
+    train, test = (
+        np.flatnonzero(np.char.startswith(names, s)) for s in ("train", "test")
+    )
+    if len(train) and len(test):
+        return [(train, test)]
+    distinct = sorted(set(names) - {""}, key=lambda name: (len(name), name))
+    if len(distinct) < 2 or len(train):
+        raise ValueError(
+            "The split must hold 'train' and 'test', or a label for each of two or "
+            f"more folds; got {some_of(distinct) or 'no label'}."
+        )
+    return [
+        (np.flatnonzero((names != name) & (names != "")), np.flatnonzero(names == name))
+        for name in distinct
+    ]
+
+
+def with_folds(
+    study: RatedPhotos, cv: Any, seed: int, *, trains: bool = True
+) -> tuple[RatedPhotos, Folds]:
+    """Make a study's folds, and leave out the photos that are in none."""
+    rows, split = np.arange(len(study.photos)), study.labels("split")
+    if split is not None:
+        folds = given_folds(split)
+    elif not trains:
+        folds = [(rows[:0], rows)]
+    elif isinstance(cv, Integral):
+        _check_enough_photos(study, int(cv))
+        folds = make_folds(cv, study.people, seed)
+    else:  # It counts the photos as they were given, unusable ones included.
+        people = np.full(study.n_given, study.people[0])
+        people[study.photos.index] = study.people
+        folds = _renumbered(make_folds(cv, people), study.photos.index)
+    tested = np.concatenate([test for _, test in folds])
+    if len(set(tested)) < len(tested):
+        raise ValueError("cv must test each photo at most once.")
+    if not trains:
+        folds = [(rows[:0], tested)]
+    is_used = np.isin(rows, np.concatenate([tested, *(train for train, _ in folds)]))
+    reasons = np.where(is_used, "", "in no fold" if trains else "not in the test set")
+    return study.without(reasons), _renumbered(folds, rows[is_used])
+
+
+def _check_enough_photos(study: RatedPhotos, n_folds: int) -> None:
+    assert study.report
+    n_distinct = len(set(study.report.duplicates[study.report.usable]))
+    if n_distinct < 2 * n_folds:  # Pearson's r needs two in each fold.
+        raise ValueError(
+            f"{n_folds} folds need at least {2 * n_folds} distinct usable photos; got "
+            f"{n_distinct}. Add photos, or use fewer folds."
+        )
+
+
+def _renumbered(folds: Folds, kept: Any) -> Folds:
+    """Number the folds' rows by their place among those that are kept."""
+    places = [[np.flatnonzero(np.isin(kept, side)) for side in fold] for fold in folds]
+    return [(train, test) for train, test in places if len(test)]

@@ -1,0 +1,151 @@
+"""Predict photos by models that have not seen them."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn import config_context
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+
+from .._core.messages import count, some_of
+from .._metrics.correlation import correlate
+from .._model.parts import gives_intervals, regressor_of, unwrap
+from .._score.base import FaceRegressor
+from .drivers import Drivers
+from .folds import Folds
+from .rated_photos import RatedPhotos
+
+COVERAGE = 0.9
+_SHARES_OF_TRAINING = (1 / 8, 1 / 4, 1 / 2)
+_FEWEST_TRAINING = 10
+
+
+class HeldOut(NamedTuple):
+    """Predictions by (photo, trait), with NaN for a photo that was in no test set."""
+
+    predicted: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    baseline: np.ndarray  # The training photos' mean rating.
+    drivers: Drivers
+
+    @classmethod
+    def empty(cls, shape: tuple[int, int]) -> "HeldOut":
+        predicted, low, high, baseline = np.full((4, *shape), np.nan)
+        return cls(predicted, low, high, baseline, Drivers())
+
+    def fill(
+        self, fitted: Any, study: RatedPhotos, rows: np.ndarray, traits: dict[int, int]
+    ) -> None:
+        """Predict some rows. ``traits`` maps the study's traits to the model's."""
+        photos = study.photos.iloc[rows].tolist()
+        if gives_intervals(fitted):
+            predicted, ends = unwrap(fitted).predict(photos, coverage=COVERAGE)
+            columns = [predicted, ends[..., 0], ends[..., 1]]
+        else:
+            columns = [fitted.predict(photos)]
+        for table, values in zip(self[:3], columns, strict=False):
+            values = np.reshape(values, (len(rows), -1))[:, [*traits.values()]]
+            table[rows[:, np.newaxis], [*traits]] = values
+        self.drivers.add(fitted, photos, traits)
+
+
+def fit_traits(
+    model: Any, study: RatedPhotos, rows: np.ndarray, traits: list[int]
+) -> Any:
+    """Fit a copy of a model to some traits, on the rows that have any of them."""
+    ratings = study.ratings.iloc[:, traits]
+    rows = rows[ratings.iloc[rows].notna().any(axis=1)]
+    y = ratings.iloc[rows] if len(traits) > 1 else ratings.iloc[rows, 0].to_numpy()
+    extras = {}
+    knows_people = study.labels("person") is not None
+    if knows_people and isinstance(model, Pipeline) and gives_intervals(model):
+        extras[f"{model.steps[-1][0]}__groups"] = study.people[rows]
+    with config_context(enable_metadata_routing=False):
+        return clone(model).fit(study.photos.iloc[rows].tolist(), y, **extras)
+
+
+def _fits(
+    model: Any, study: RatedPhotos, rows: np.ndarray
+) -> Iterator[tuple[Any, dict[int, int]]]:
+    """Fit all traits at once if the regressor allows gaps, and else one at a time."""
+    present = np.flatnonzero(study.ratings.iloc[rows].notna().any()).tolist()
+    at_once = isinstance(regressor_of(model), FaceRegressor)
+    for traits in [present] if at_once else [[trait] for trait in present]:
+        own = {trait: column for column, trait in enumerate(traits)}
+        yield fit_traits(model, study, rows, traits), own
+
+
+def cross_validate(model: Any, study: RatedPhotos, folds: Folds, bar: Any) -> HeldOut:
+    """Fit a copy of the model for each fold, and predict its test photos."""
+    held_out = HeldOut.empty(study.ratings.shape)
+    for train, test in folds:
+        for fitted, traits in _fits(model, study, train):
+            held_out.fill(fitted, study, test, traits)
+        held_out.baseline[test] = study.ratings.iloc[train].mean()
+        bar.update()
+    return held_out
+
+
+def apply_fitted(model: Any, study: RatedPhotos) -> HeldOut:
+    """Predict with a model as it stands. Its traits are matched by name."""
+    names = getattr(regressor_of(model), "target_names_", None)
+    wanted = study.ratings.columns.tolist()
+    n_outputs = np.size(model.predict(study.photos.iloc[:1].tolist()))
+    if names and set(wanted) <= set(names):
+        traits = {trait: names.index(name) for trait, name in enumerate(wanted)}
+    elif n_outputs == len(wanted) and (n_outputs == 1 or not names):
+        traits = {trait: trait for trait in range(n_outputs)}
+    else:
+        has = some_of(names) if names else count(n_outputs, "trait")
+        raise ValueError(
+            f"The model predicts {has}, but the traits to score are {some_of(wanted)}."
+        )
+    held_out = HeldOut.empty(study.ratings.shape)
+    held_out.fill(model, study, np.arange(len(study.photos)), traits)
+    held_out.baseline[:] = study.ratings.mean()
+    return held_out
+
+
+def learning_curve(
+    model: Any, study: RatedPhotos, folds: Folds, full: HeldOut, seed: int, bar: Any
+) -> pd.DataFrame:
+    """Score the same test photos after training on ever more of the other people."""
+    # Each person has one place in the queue, so the smaller sets lie in the larger.
+    queue = np.random.default_rng(seed).permutation(study.people.max() + 1)[
+        study.people
+    ]
+    size, points = np.mean([len(train) for train, _ in folds]), []
+    for share in _SHARES_OF_TRAINING:
+        predicted = np.full(study.ratings.shape, np.nan)
+        for train, test in folds:
+            rows = train[np.argsort(queue[train])][: round(share * size)]
+            if len(rows) >= _FEWEST_TRAINING:
+                _predict_few(model, study, np.sort(rows), test, predicted)
+            bar.update()
+        points.append((round(share * size), predicted))
+    table = []
+    for n_photos, predicted in [*points, (round(size), full.predicted)]:
+        for column, (trait, rated) in enumerate(study.ratings.items()):
+            pair = np.stack([rated, predicted[:, column]])
+            r = float(correlate(*pair[:, ~np.isnan(pair.sum(axis=0))]))
+            table.append({"trait": trait, "n_photos": n_photos, "pearson": r})
+    return pd.DataFrame(table).dropna()
+
+
+def _predict_few(
+    model: Any, study: RatedPhotos, train: np.ndarray, test: np.ndarray, out: np.ndarray
+) -> None:
+    # The model fitted on all the photos, so it fails here for want of enough of them.
+    with suppress(ValueError):
+        for fitted, traits in _fits(model, study, train):
+            predicted = fitted.predict(study.photos.iloc[test].tolist())
+            out[test[:, np.newaxis], [*traits]] = np.reshape(predicted, (len(test), -1))
+
+
+def n_fits(folds: Folds, with_curve: bool) -> int:
+    """Count the steps of one model's progress bar."""
+    return len(folds) * (1 + with_curve * len(_SHARES_OF_TRAINING))
