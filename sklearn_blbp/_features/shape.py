@@ -48,7 +48,7 @@ class FaceShapeTransformer(TransformerMixin, TakesImages):
             The output of :class:`FaceMaskTransformer`.
         y : ignored
 
-        Reangles
+        Returns
         -------
         self : FaceShapeTransformer
         """
@@ -66,7 +66,7 @@ class FaceShapeTransformer(TransformerMixin, TakesImages):
         X : sequence of Face, of shape (n_samples,)
             The output of :class:`FaceMaskTransformer`.
 
-        Reangles
+        Returns
         -------
         shapes : float32 array of shape (n_samples, 2 * n_used)
             A row is NaN for a photo with no face.
