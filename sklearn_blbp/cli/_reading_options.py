@@ -2,56 +2,39 @@
 
 from argparse import ArgumentParser, ArgumentTypeError
 
+_SINGLE = {
+    "--image-column COLUMN": "the column that names the photos",
+    "--rater-column COLUMN": "the column that names the raters",
+    "--trait-column COLUMN": "the column that names the traits",
+    "--image-pattern PATTERN": "where a name stands within a file's name, such as "
+    "'DB-{name}-*.jpg'",
+    "--sheet SHEET": "the sheet of a workbook",
+}
+_REPEATABLE = {
+    "--score-column COLUMN": "the column of ratings, or one for each rater, or a "
+    "pattern such as 'judge_*'",
+    "--trait TRAIT": "a trait to read: a column, or a value of --trait-column",
+    "--where COLUMN=VALUE": "keep only the rows with this value",
+    "--pool COLUMN": "average over the traits or conditions in this column",
+    "--na-value CODE": "a code for a missing rating, such as -99",
+}
+
 
 def add_reading_options(command: ArgumentParser) -> None:
     """Add an option for each parameter of ``load_rated_faces``."""
     reading = command.add_argument_group("reading the ratings")
-    reading.add_argument(
-        "--image-column", metavar="COLUMN", help="the column that names the photos"
-    )
-    reading.add_argument(
-        "--score-column",
-        metavar="COLUMN",
-        action="append",
-        help="the column of ratings; for a column per rater, repeat it or give a "
-        "pattern such as 'judge_*'",
-    )
-    reading.add_argument(
-        "--trait",
-        action="append",
-        help="a trait to read: a column, or a value of --trait-column; repeatable",
-    )
-    reading.add_argument(
-        "--trait-column", metavar="COLUMN", help="the column that names the traits"
-    )
-    reading.add_argument(
-        "--rater-column", metavar="COLUMN", help="the column that names the raters"
-    )
-    reading.add_argument(
-        "--where",
-        metavar="COLUMN=VALUE",
-        type=_column_and_value,
-        action="append",
-        help="keep only the rows with this value; repeatable",
-    )
-    reading.add_argument(
-        "--pool",
-        metavar="COLUMN",
-        action="append",
-        help="average over the traits or conditions in this column; repeatable",
-    )
-    reading.add_argument(
-        "--image-pattern",
-        metavar="PATTERN",
-        help="where a name stands within a file's name, such as 'DB-{name}-*.jpg'",
-    )
-    reading.add_argument(
-        "--na-value",
-        metavar="CODE",
-        action="append",
-        help="a code for a missing rating, such as -99; repeatable",
-    )
-    reading.add_argument("--sheet", help="the sheet of a workbook")
+    for usage, text in _SINGLE.items():
+        option, value = usage.split()
+        reading.add_argument(option, metavar=value, help=text)
+    for usage, text in _REPEATABLE.items():
+        option, value = usage.split()
+        reading.add_argument(
+            option,
+            metavar=value,
+            type=_column_and_value if option == "--where" else str,
+            action="append",
+            help=f"{text}; repeatable",
+        )
     reading.add_argument(
         "--on-missing",
         choices=("raise", "drop"),

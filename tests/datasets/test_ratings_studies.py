@@ -306,7 +306,8 @@ def test_jspsych(study):
 
 def test_label_studio(study):
     names = [f"/data/upload/3/9aefd3d{n}-{photo}" for n, photo in enumerate(PHOTOS)]
-    reads(study, long(photos=names, raters=range(1, 6), lead_time=np.arange(30) / 7))
+    table = long(photos=names, raters=range(1, 6), lead_time=np.arange(30) / 7)
+    reads(study, table.rename(columns={"Proband": "annotator"}))
 
 
 def test_an_id_within_the_files_name(tmp_path):

@@ -16,7 +16,8 @@ _MISSING |= {"\N{EN DASH}", "\N{EM DASH}", "#div/0!"}  # The last is a mean of n
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _NUMBER_WITH_TEXT = re.compile(r"[-+]?\d+([.,]\d+)?(/\d+| ?%|[:=)]? .*)")
-_USUAL_CODE = re.compile(r"-?((\d)\2+|9+[78]?)|-[78]")  # Such as -9, 77 and 998.
+_CODES = [9, 66, 77, 88, 97, 98, 99, 666, 777, 888, 997, 998, 999, 9999]
+_USUAL_CODES = [-1, -7, -8, *_CODES, *np.negative(_CODES)]  # For "no answer".
 
 
 def clean(cell: str) -> str:
@@ -83,16 +84,14 @@ def check_scale(scores: np.ndarray, rows: np.ndarray) -> None:
     values = pd.unique(scores)
     low, middle, high = np.quantile(values, [0.25, 0.5, 0.75], method="nearest")
     is_off = abs(values - middle) > 10 * max(high - low, abs(middle) / 2, 1)
-    # The usual codes for "no answer" need not lie as far off, least of all among
-    # so many ratings that the ends of the scale have surely been used.
-    is_code = values == values.round()
-    is_code[is_code] = [
-        bool(_USUAL_CODE.fullmatch(f"{v:.0f}")) for v in values[is_code]
-    ]
+    # The usual codes for "no answer" need not lie as far off.
+    is_code = np.isin(values, _USUAL_CODES)
     if not is_code.all():
         low, high = values[~is_code].min(), values[~is_code].max()
         margin = max(high - low, high / 2, 1) * (0.75 + 20 / len(scores))
-        lowest = 0 if low >= 0 else low - margin
+        if 0 < high - low <= 10 and len(scores) >= 20 and not (values % 1).any():
+            margin = 1  # On a scale of a few points, an unused one marks the end.
+        lowest = max(low - margin, -1) if low >= 0 else low - margin
         is_off = np.where(is_code, (values < lowest) | (values > high + margin), is_off)
     if is_off.any():
         value, others = values[is_off][0], values[~is_off]

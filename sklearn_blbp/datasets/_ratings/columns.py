@@ -9,6 +9,7 @@ from .cells import is_missing, looks_like_rating, to_number
 from .design import is_crossed, is_key, varies
 from .labels import (
     is_bookkeeping_label,
+    is_measure_label,
     is_one_raters_label,
     is_photo_label,
     is_rater_label,
@@ -147,7 +148,7 @@ def find_score_columns(table: Table, labels: list[str], image: str) -> list[str]
     is_plain = [words_of(label) in ("score", "rating") for label in called] == [True]
     if is_plain and not series and not any(map(is_unlabelled, candidates)):
         return called
-    if len(candidates) == 1 and not called:
+    if candidates and not called:
         candidates += lookalikes(candidates[0])
     if len(candidates) == 1:
         return candidates
@@ -159,9 +160,8 @@ def find_score_columns(table: Table, labels: list[str], image: str) -> list[str]
 
 
 def _is_about_something_else(label: str) -> bool:
-    if is_bookkeeping_label(label) and not words_of(label).endswith("id"):
-        return True
-    return is_score_label(label) or is_rater_label(label) or is_one_raters_label(label)
+    tests = is_measure_label, is_score_label, is_rater_label, is_one_raters_label
+    return any(test(label) for test in tests)
 
 
 def _leaders(counts: dict[str, int]) -> list[str]:

@@ -7,11 +7,14 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.special import fdtri
 
 from ..._core.messages import some_of
 from .cells import form_of, is_word
 from .labels import (
     is_bookkeeping_label,
+    is_measure_label,
+    is_one_raters_label,
     is_rater_label,
     is_trait_label,
     spelling_of,
@@ -23,6 +26,7 @@ MAX_LEVELS = 50  # A column with more values holds no traits or conditions.
 # Two traits that correlate at 0.8 differ by about this share of what they have in
 # common. Groups of raters who judge one trait differ by less.
 _MAX_DISAGREEMENT = 0.1
+_FALSE_ALARMS = 0.01  # The share of tables in which chance passes for disagreement.
 
 
 def pairs(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -55,7 +59,8 @@ class Design:
     table: Table
     scores: np.ndarray
     item: np.ndarray
-    has_trait_column: bool
+    has_traits: bool
+    is_filtered: bool
     rows_are_raters: bool
 
     def find_rater_column(self, labels: list[str]) -> str | None:
@@ -66,6 +71,8 @@ class Design:
             labelled = [x for x in labelled if self.table.codes[x].all()]
         if labelled:
             return max(labelled, key=self._n_values)
+        if any(is_rater_label(x) and self._n_values(x) == 1 for x in labels):
+            return None  # One person gave all the ratings.
         return min(filter(self._names_raters, labels), key=self._n_values, default=None)
 
     def check_one_trait(
@@ -73,19 +80,20 @@ class Design:
     ) -> None:
         """Refuse to average over a column that separates traits or conditions."""
         labels = [label for label in labels if label != rater_column]
-        found = [x for x in labels if self._separates(x, rater, rater_column is None)]
+        risk = _FALSE_ALARMS / max(len(labels), 1)
+        found = [x for x in labels if self._separates(x, rater, rater_column, risk)]
         if not found:
             return
 
         def likeness(label: str) -> tuple[bool, bool, float]:
             level, values = self.table.levels(label)
-            gap = _disagreement(self.scores, self.item, level, 0)
+            gap = _disagreement(self.scores, self.item, level, 0.5)
             return is_trait_label(label), not _are_codes(values), gap
 
         label, *others = sorted(found, key=likeness, reverse=True)
         values = self.table.levels(label)[1]
         keep = f"trait_column={label!r} and traits={values[0]!r}"
-        if self.has_trait_column:
+        if self.has_traits:
             keep = f"where={{{label!r}: {values[0]!r}}}"
         what = "stacked tables" if label.startswith("table") else "ratings"
         raise ValueError(
@@ -102,8 +110,7 @@ class Design:
         return self.table.codes[label].nunique()
 
     def _names_raters(self, label: str) -> bool:
-        is_other = is_bookkeeping_label(label) and not words_of(label).endswith("id")
-        if is_other or is_trait_label(label) or label == "table":
+        if is_measure_label(label) or is_trait_label(label) or label == "table":
             return False
         if not self._varies(label) or not self.table.codes[label].all():
             return False
@@ -112,12 +119,23 @@ class Design:
             return False
         if self.rows_are_raters or len(values) > MAX_LEVELS:
             return True
-        # Words may as well be traits. So may two codes, or a few with mean ratings.
-        least = 20 if (self.scores[:10_000] % 1).any() else 3
-        return len(values) >= least and (self.has_trait_column or _are_codes(values))
+        if len(values) < 3:
+            return False
+        is_called = any(map(is_rater_label, words_of(label).split()))
+        n_codes = sum(is_one_raters_label(x) and is_word(x) for x in values)
+        if is_called or 2 * n_codes > len(values):
+            return True
+        # Anna, Q1 or 1 may as well be a trait, unless the user has picked the traits.
+        # Even then, means with fractions more likely belong to conditions.
+        is_picked = self.has_traits or (self.is_filtered and _are_codes(values))
+        return is_picked and not (self.scores[:10_000] % 1).any()
 
     def _separates(
-        self, label: str, rater: np.ndarray | None, has_no_codes: bool
+        self,
+        label: str,
+        rater: np.ndarray | None,
+        rater_column: str | None,
+        risk: float,
     ) -> bool:
         item, scores = self.item, self.scores
         if words_of(label) == "trait":
@@ -140,7 +158,7 @@ class Design:
             return 1.5 * (pairs(rater, level).max() + 1) <= len(level)
         if rater is not None:
             # Where a row is a rater with no code, a balanced column is by design.
-            is_shared = has_no_codes and len(values) <= rater.max()
+            is_shared = rater_column is None and len(values) <= rater.max()
             if (
                 is_shared
                 and not is_bookkeeping_label(label)
@@ -154,9 +172,9 @@ class Design:
             return False
         elif not is_bookkeeping_label(label) or is_crossed(item, level):
             # With no raters to go by, only the ratings can show that it is harmless.
-            at_most = _disagreement(scores, item, level, n_errors=2)
-            return not self.has_trait_column or at_most > _MAX_DISAGREEMENT
-        return _disagreement(scores, item, level, n_errors=-4) > _MAX_DISAGREEMENT
+            at_most = _disagreement(scores, item, level, 0.025)
+            return not self.has_traits or at_most > _MAX_DISAGREEMENT
+        return _disagreement(scores, item, level, 1 - risk) > _MAX_DISAGREEMENT
 
 
 def _are_codes(values: np.ndarray) -> bool:
@@ -164,12 +182,12 @@ def _are_codes(values: np.ndarray) -> bool:
 
 
 def _disagreement(
-    scores: np.ndarray, item: np.ndarray, level: np.ndarray, n_errors: float
+    scores: np.ndarray, item: np.ndarray, level: np.ndarray, quantile: float
 ) -> float:
     """Compare the variance between a column's values with that between the items.
 
-    This is a nested analysis of variance. The estimate is moved by `n_errors`
-    standard errors, to give a bound.
+    This is a nested analysis of variance. Chance is granted that `quantile` of the F
+    distribution, so a high one gives a lower bound.
     """
 
     def residual(group: np.ndarray) -> tuple[float, int]:
@@ -181,8 +199,7 @@ def _disagreement(
     by_item, item_df = residual(item)
     by_cell, cell_df = residual(pairs(item, level))
     if cell_df < 2:  # Nothing shows how much ratings vary by chance.
-        return np.copysign(np.inf, n_errors)
+        return np.copysign(np.inf, 0.5 - quantile)
     noise, df = by_cell / cell_df, item_df - cell_df
-    error = noise * np.sqrt(2 * df * (1 + df / cell_df))
-    between = by_item - by_cell - df * noise + n_errors * error
+    between = by_item - by_cell - df * noise * fdtri(df, cell_df, quantile)
     return between / max(total - by_item - (total_df - item_df) * noise, 1e-6)

@@ -120,7 +120,9 @@ def _body(
     codes = table.codes.to_numpy()
     is_text = np.asarray(~table.map(is_number, numeric).any(axis=1))
     is_datum = table[is_text].map(lambda cell: is_number(cell) or photos.is_name(cell))
-    is_text[is_text] = ~is_datum.any(axis=1)
+    # Names in place of the ratings are the header of another table.
+    has_names = table[is_text].map(photos.is_sure_name, numeric).sum(axis=1) > 1
+    is_text[is_text] = has_names | ~is_datum.any(axis=1)
     is_header = (codes == codes[header]).all(axis=1) & any(labels)
     is_title = is_text & (np.count_nonzero(codes, axis=1) == 1)
     is_data = ~is_text & ~is_header

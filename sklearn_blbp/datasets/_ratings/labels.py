@@ -22,6 +22,11 @@ def spelling_of(value: str) -> str:
     return unicodedata.normalize("NFKC", value).casefold().rstrip(". ") or value
 
 
+def is_measure_label(label: str) -> bool:
+    """Tell whether a column is bookkeeping other than an ID, and so names nothing."""
+    return is_bookkeeping_label(label) and not words_of(label).endswith("id")
+
+
 def words_of(label: str) -> str:
     """Reduce a label to its words: ``Mean_Rating (1-7)`` is ``mean rating``."""
     label = unicodedata.normalize("NFKC", label)
@@ -40,7 +45,9 @@ is_unlabelled = _label_test(r"column \d+")
 is_trait_label = _label_test(r"trait|condition|question|table title")
 
 # One of a series of raters: `rater 1`, `R2`, `judge_b`, or a bare number.
-is_one_raters_label = _label_test(rf"({_RATER}|{_SCORE}|[jprs])? ?\d+|{_RATER} [a-z]")
+is_one_raters_label = _label_test(
+    rf"({_RATER}|{_SCORE}|[jprs]|vp)? ?\d+|{_RATER} [a-z]"
+)
 
 # Columns that often stand beside ratings.
 is_bookkeeping_label = _label_test(

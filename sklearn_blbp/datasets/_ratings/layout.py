@@ -12,7 +12,7 @@ from .columns import find_name_column, find_score_columns
 from .header import STACK_LABELS, split_with_photos_across, split_with_photos_down
 from .names import PhotoIndex
 from .request import Request, keep_traits, keep_where
-from .summaries import summaries_of_photos, summaries_of_raters
+from .summaries import row_labels, summaries_of_photos, summaries_of_raters
 from .table import Table, choose, choose_one, matching
 
 
@@ -97,7 +97,9 @@ def _read_across(table: Table, photos: PhotoIndex, ask: Request) -> Ratings:
     own = [label for label in table.labels if label not in names]
     scores = table.map(lambda x: rating_or_nan(x, ask.na_values), list(names), float)
     described = [label for label in own if label not in STACK_LABELS]
-    table = table.without(summaries_of_raters(table, described, scores), "summary")
+    labels = row_labels(table, described)
+    is_summary = summaries_of_raters(labels, scores, table.rows, is_sheet=True)
+    table = table.without(is_summary, "summary")
 
     # A second column with the same label answers another question, for all we know.
     questions, seen = [], Counter[str]()

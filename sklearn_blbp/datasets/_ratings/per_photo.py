@@ -1,6 +1,7 @@
 """Gather a row for each rating into means, and raters' scores, for each photo."""
 
 import warnings
+from dataclasses import replace
 from functools import reduce
 
 import numpy as np
@@ -16,6 +17,7 @@ from .layout import Ratings
 from .names import PhotoIndex
 from .pairing import pair_with_photos
 from .request import Request
+from .summaries import summaries_among_ratings
 from .table import Table, choose
 
 # Crowds rate sparsely, so photos × raters can dwarf the table itself.
@@ -49,18 +51,25 @@ def gather(ratings: Ratings, photos: PhotoIndex, ask: Request) -> Bunch:
         table, scores, photo = table[is_rated], scores[is_rated], photo[is_rated]
     trait = _number_traits(table, ratings)
     n_traits = max(len(ratings.traits), 1)
-    for number in range(n_traits) if ask.checks_scale else ():
-        check_scale(scores[trait == number], table.rows[trait == number])
     item = photo * n_traits + trait
-    del photo, trait
+    del photo
 
     pooled = [x for each in ask.pool for x in choose(table.labels, each, "pool")]
     others = [label for label in others if label not in pooled]
     # Raters and further conditions are looked for within each pooled condition.
     within = reduce(pairs, (table.levels(label)[0] for label in pooled), item)
-    design = Design(table, scores, within, ratings.trait in own, ratings.is_across)
+    has_traits, is_filtered = ratings.trait in own, bool(ask.where or pooled)
+    design = Design(table, scores, within, has_traits, is_filtered, ratings.is_across)
     rater_column = ratings.rater or design.find_rater_column(others)
     rater, raters = _number_raters(table, ratings, rater_column)
+    if rater_column and rater_column in own and not ratings.is_across:
+        summaries = summaries_among_ratings(table, rater_column, within, scores)
+        if summaries:  # Start again without them.
+            is_summary = ratings.table.map(summaries.__contains__, rater_column)
+            table = ratings.table.without(is_summary, "summary")
+            return gather(replace(ratings, table=table), photos, ask)
+    for number in range(n_traits) if ask.checks_scale else ():
+        check_scale(scores[trait == number], table.rows[trait == number])
     design.check_one_trait(others, rater, rater_column)
     if rater is None:  # Nobody is named, so a photo's k-th rating goes to column k.
         rater = pd.Series(item).groupby(item).cumcount().to_numpy()
