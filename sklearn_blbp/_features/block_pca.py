@@ -1,9 +1,7 @@
 """From many block features to a few, without ever holding them all."""
 
 import copy
-from collections.abc import Callable
 from typing import Any, NamedTuple, Self
-from zlib import crc32
 
 import numpy as np
 from sklearn.base import TransformerMixin
@@ -13,22 +11,23 @@ from .._core.base import TakesImages
 from .._core.cache import CACHE, FEATURES
 from .._core.records import Face
 from .._core.validation import as_samples, check_integer, check_number
+from .colour import RARE, choose_examples, fit_imputer, impute_colour, lack_colour
 from .pca_kernel import principal_axes
 from .view import fit_view, is_costly, map_blocks, view_key
 
 _FITTING_FACES = 500  # More do not change the accuracy.
 _GREY_COPIES, _COSTLY_GREY_COPIES = 100, 32
-_RARE = 0.1  # The share of faces under which a regressor cannot learn their kind.
 
 
 class _Learnt(NamedTuple):
     mean: np.ndarray
     components: np.ndarray
-    grey_shift: np.ndarray | None
+    imputer: dict[str, np.ndarray] | None
 
     @property
     def nbytes(self) -> int:
-        return 2 * self.mean.nbytes + self.components.nbytes
+        arrays = self.mean, self.components, *(self.imputer or {}).values()
+        return sum(array.nbytes for array in arrays)
 
 
 class BlockPCATransformer(TransformerMixin, TakesImages):
@@ -39,10 +38,10 @@ class BlockPCATransformer(TransformerMixin, TakesImages):
     so that views joined by a ``FeatureUnion`` weigh the same. At most 500 faces, the
     same ones on every run, are used to fit.
 
-    Colour that one side lacks is treated as missing. Fitted on colour photos, it moves
-    a grey or sepia face by the mean difference that colour makes, which it measures on
-    grey copies of up to 100 faces. Fitted on grey photos, it turns every face grey. If
-    each kind makes up a tenth of the training faces, it does neither.
+    Colour that one side lacks is treated as missing. Fitted on colour photos, it adds
+    to a grey or sepia face what colour would add, which it learns from grey copies of
+    up to 100 faces. Fitted on grey photos, it turns every face grey. If each kind makes
+    up a tenth of the training faces, it does neither.
 
     Parameters
     ----------
@@ -63,8 +62,8 @@ class BlockPCATransformer(TransformerMixin, TakesImages):
     components_ : array of shape (blocks, bins, n_components)
         Each block's axes, largest first, times their scales. With
         ``n_components=None``, the one scale.
-    grey_shift_ : array of shape (blocks, bins), or None
-        What is added to the blocks of a face without colour.
+    colour_imputer_ : dict of arrays, or None
+        The regression that gives what colour adds to the output.
     all_grey_ : bool
         Whether every face is turned grey.
 
@@ -111,7 +110,7 @@ class BlockPCATransformer(TransformerMixin, TakesImages):
         chosen = np.random.default_rng(0).permutation(len(faces))[:_FITTING_FACES]
         faces = [faces[row] for row in sorted(chosen)]
         self.transformer_ = fit_view(self.transformer, faces)
-        self.all_grey_ = bool(_lack_colour(faces).mean() > 1 - _RARE)
+        self.all_grey_ = bool(lack_colour(faces).mean() > 1 - RARE)
 
         def learn() -> _Learnt:
             return self._learn(faces, n_components, whiten)
@@ -120,42 +119,30 @@ class BlockPCATransformer(TransformerMixin, TakesImages):
         names = view_key(self.transformer_), *(getattr(f, "_key", None) for f in faces)
         key = names, n_components, whiten
         learnt = CACHE.get_or_make(FEATURES, key, learn) if all(names) else learn()
-        self.mean_, self.components_, self.grey_shift_ = copy.deepcopy(learnt)
+        self.mean_, self.components_, self.colour_imputer_ = copy.deepcopy(learnt)
         return self
 
     def _learn(
         self, faces: list[Any], n_components: int | None, whiten: float
     ) -> _Learnt:
-        self.grey_shift_ = self._measure_grey_shift(faces)
-        blocks = self._map_blocks(lambda blocks: blocks, faces)
+        coloured = [f for f in faces if isinstance(f, Face) and not f._is_monochrome]
+        grey_is_rare = len(coloured) > (1 - RARE) * len(faces)
+        faces = coloured if grey_is_rare else faces
+        blocks = map_blocks(np.asarray, self.transformer_, faces, self._all_grey(faces))
         if (lacks_face := np.isnan(blocks[:, 0, 0])).any():
             blocks = blocks[~lacks_face]
-        mean = blocks.mean(axis=0)
-        blocks -= mean
-        if n_components is None:
-            spread = np.sqrt(np.square(blocks).sum(dtype=float) / len(blocks)) or 1
-            return _Learnt(mean, np.array(1 / spread, np.float32), self.grey_shift_)
-        # Components past the number of faces would be arbitrary.
-        n_kept = min(n_components, blocks.shape[2], max(len(blocks) - 1, 1))
-        variances, axes = principal_axes(blocks, n_kept)
-        # The floor keeps whitening from blowing up a component that is only rounding.
-        scales = np.maximum(variances, 1e-3 * variances.max() or 1) ** (-whiten / 2)
-        scales /= np.sqrt(np.sum(variances * scales**2)) or 1
-        return _Learnt(mean, axes * scales[:, np.newaxis], self.grey_shift_)
-
-    def _measure_grey_shift(self, faces: list[Any]) -> np.ndarray | None:
-        coloured = [f for f in faces if isinstance(f, Face) and not f._is_monochrome]
-        if len(coloured) <= (1 - _RARE) * len(faces):
-            return None
-        # Choosing by content makes the folds of a study share most of their copies.
-        coloured.sort(key=lambda face: crc32(face.landmarks.tobytes()))
+        self.mean_ = blocks.mean(axis=0)
+        blocks -= self.mean_
+        self.components_ = _components(blocks, n_components, whiten)
+        if not grey_is_rare:
+            return _Learnt(self.mean_, self.components_, None)
         costly = is_costly(self.transformer_)
-        chosen = coloured[: _COSTLY_GREY_COPIES if costly else _GREY_COPIES]
-        colour, grey = (
-            map_blocks(lambda b, _: b, self.transformer_, chosen, [flag] * len(chosen))
-            for flag in (False, True)
+        chosen = choose_examples(faces, _COSTLY_GREY_COPIES if costly else _GREY_COPIES)
+        grey, colour = (
+            map_blocks(self._project, self.transformer_, chosen, [flag] * len(chosen))
+            for flag in (True, False)
         )
-        return (colour - grey).mean(axis=0)
+        return _Learnt(self.mean_, self.components_, fit_imputer(grey, colour))
 
     def transform(self, X: Any) -> np.ndarray:
         """Return the components, block after block.
@@ -171,17 +158,16 @@ class BlockPCATransformer(TransformerMixin, TakesImages):
             A row is NaN for a photo with no face.
         """
         check_is_fitted(self)
-
-        def project(blocks: np.ndarray) -> np.ndarray:
-            if not self.components_.ndim:
-                return ((blocks - self.mean_) * self.components_).reshape(
-                    len(blocks), -1
-                )
-            # A product for each face, so that the others cannot change its rounding.
-            components = (blocks - self.mean_)[:, :, np.newaxis] @ self.components_
-            return components.reshape(len(blocks), -1)
-
-        return self._map_blocks(project, as_samples(X))
+        faces = as_samples(X)
+        if self.colour_imputer_ is None:
+            return map_blocks(
+                self._project, self.transformer_, faces, self._all_grey(faces)
+            )
+        is_grey = lack_colour(faces)
+        output = map_blocks(self._project, self.transformer_, faces, is_grey.tolist())
+        for row in np.flatnonzero(is_grey):
+            output[row] = impute_colour(self.colour_imputer_, output[row])
+        return output
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Name the columns like ``block3_component0``."""
@@ -198,25 +184,28 @@ class BlockPCATransformer(TransformerMixin, TakesImages):
             return by_block * self.components_
         return (self.components_ @ by_block[..., np.newaxis])[..., 0]
 
-    def _map_blocks(
-        self, finish: Callable[[np.ndarray], np.ndarray], faces: list[Any]
-    ) -> np.ndarray:
-        in_grey = self._turns_grey(faces)
+    def _all_grey(self, faces: list[Any]) -> list[bool]:
+        return [self.all_grey_ and isinstance(face, Face) for face in faces]
 
-        def shift_and_finish(blocks: np.ndarray, rows: slice) -> np.ndarray:
-            if self.grey_shift_ is not None:
-                blocks[in_grey[rows]] += self.grey_shift_
-            return finish(blocks)
-
-        return map_blocks(shift_and_finish, self.transformer_, faces, in_grey.tolist())
-
-    def _turns_grey(self, faces: list[Any]) -> np.ndarray:
-        if self.all_grey_:
-            return np.array([isinstance(face, Face) for face in faces])
-        if self.grey_shift_ is None:
-            return np.zeros(len(faces), bool)
-        return _lack_colour(faces)
+    def _project(self, blocks: np.ndarray) -> np.ndarray:
+        centred = blocks - self.mean_
+        if not self.components_.ndim:
+            return (centred * self.components_).reshape(len(blocks), -1)
+        # A product for each face, so that the others cannot change its rounding.
+        return (centred[:, :, np.newaxis] @ self.components_).reshape(len(blocks), -1)
 
 
-def _lack_colour(faces: list[Any]) -> np.ndarray:
-    return np.array([isinstance(face, Face) and face._is_monochrome for face in faces])
+def _components(
+    blocks: np.ndarray, n_components: int | None, whiten: float
+) -> np.ndarray:
+    """Find the scaled axes of centred blocks, which give a total variance of 1."""
+    if n_components is None:
+        spread = np.sqrt(np.square(blocks).sum(dtype=float) / len(blocks)) or 1
+        return np.array(1 / spread, np.float32)
+    # Components past the number of faces would be arbitrary.
+    n_kept = min(n_components, blocks.shape[2], max(len(blocks) - 1, 1))
+    variances, axes = principal_axes(blocks, n_kept)
+    # The floor keeps whitening from blowing up a component that is only rounding.
+    scales = np.maximum(variances, 1e-3 * variances.max() or 1) ** (-whiten / 2)
+    scales /= np.sqrt(np.sum(variances * scales**2)) or 1
+    return axes * scales[:, np.newaxis]

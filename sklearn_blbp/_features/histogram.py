@@ -141,7 +141,7 @@ class BlockHistogramTransformer(BlockTransformer):
             for side in (votes, _mirror_blocks(votes, code_map))
         )
         if self.normalise:  # Votes add up under the root: a - b = (a² - b²) / (a + b).
-            bins = bins.clip(0) ** 2 / (bins.clip(0) + mean).clip(1e-12)
+            bins = bins**2 / (bins + mean).clip(1e-12)
         imbalance = (left - right) / (left + right).clip(1e-12)
         return (slopes * bins * imbalance).sum(axis=1) / 2
 

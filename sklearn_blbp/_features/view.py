@@ -67,12 +67,12 @@ def view_key(transformer: Any) -> Hashable:
 
 
 def map_blocks(
-    finish: Callable[[np.ndarray, slice], np.ndarray],
+    finish: Callable[[np.ndarray], np.ndarray],
     transformer: Any,
     faces: Sequence[Any],
     in_grey: Sequence[bool],
 ) -> np.ndarray:
-    """Join ``finish(blocks, rows)`` over batches of (faces, blocks, bins).
+    """Join ``finish(blocks)`` over batches of (faces, blocks, bins).
 
     Only a batch at a time exists of the large results of the steps on the way.
     """
@@ -81,7 +81,7 @@ def map_blocks(
     key = view_key(transformer) if is_cached else None
 
     def run(rows: slice) -> np.ndarray:
-        return finish(_blocks(transformer, key, faces[rows], in_grey[rows]), rows)
+        return finish(_blocks(transformer, key, faces[rows], in_grey[rows]))
 
     on_threads = _is_ours(transformer) and not is_costly(transformer)
     n_threads = kernel_threads() if on_threads else 1

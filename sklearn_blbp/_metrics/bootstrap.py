@@ -8,11 +8,13 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtr, stdtrit
 from sklearn.utils import gen_batches
 
 from .._core.threads import one_blas_thread
 
 _BATCH_VALUES = 2**16  # Bounds the memory, and keeps it in the processor's cache.
+_FEWEST_PEOPLE = 5  # Fewer give too few different samples for any interval.
 
 
 class Bootstrap(NamedTuple):
@@ -34,13 +36,16 @@ class Bootstrap(NamedTuple):
         # On busy cores, waking threads for each sample costs far more than its sums.
         with one_blas_thread(), np.errstate(invalid="ignore"):
             figures = measure(np.ones((1, len(people))))
-            if len(labels) > 1:
+            if len(labels) >= _FEWEST_PEOPLE:
                 for rows in gen_batches(
                     self.n_resamples, _BATCH_VALUES // len(people) + 1
                 ):
                     counts = _draw(random, rows.stop - rows.start, len(labels))
                     draws.append(measure(counts.take(person, axis=1)))
-        tail = (1 - self.confidence) / 2
+        # Plain percentiles run narrow for few people, so they are widened as a t
+        # interval is (Hesterberg, 2015).
+        n = max(len(labels), 2)
+        tail = ndtr(np.sqrt(n / (n - 1)) * stdtrit(n - 1, (1 - self.confidence) / 2))
         results: dict[str, float] = {}
         for name, (figure,) in figures.items():
             values = np.concatenate([[], *(draw[name] for draw in draws)])

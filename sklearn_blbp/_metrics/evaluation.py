@@ -79,8 +79,8 @@ def evaluate_predictions(
 
     Notes
     -----
-    The intervals treat the predictions as fixed. Like any bootstrap's, they run narrow
-    for a dozen people or fewer.
+    The intervals treat the predictions as fixed. They are expanded percentile
+    intervals, and are NaN for fewer than five people.
 
     For the reliability, the raters are shuffled 100 times, and each photo's scores
     are dealt in that order into two halves. The halves' mean correlation :math:`r`

@@ -55,5 +55,5 @@ def _attribute_lookup(
 def _n_blocks(view: View) -> int:
     if view.pca:
         return len(view.pca.mean_)
-    rows, columns = getattr(view.steps[-1], "grid_", (1, 1)) if view.steps else (1, 1)
-    return rows * columns
+    grid = getattr(view.steps[-1], "grid_", None) if view.steps else None
+    return grid[0] * grid[1] if grid else 1

@@ -138,6 +138,6 @@ def _map(
     tells_sides = layout.mirrored and hasattr(view.steps[-1], "_leftward")
     if tells_sides and view.pca and slopes is not None:
         by_bin = view.pca._slopes_by_bin(view.weight * slopes[0, view.columns])
-        (bins,) = view.pca._map_blocks(np.asarray, [face])
+        bins = np.reshape(view.steps[-1].transform([given]), by_bin.shape)
         leftward = view.steps[-1]._leftward(given, by_bin, bins, view.pca.mean_)
     return layout.spread(layout.share_out(shares, leftward), face)

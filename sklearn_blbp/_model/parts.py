@@ -76,9 +76,7 @@ def find_face(step: FaceMaskTransformer, photo: Any) -> Face:
 def trace_views(model: Any, X: Any) -> tuple[Any, list[View]]:
     """Run photos up to the regressor. Return its features, and their views."""
     views, parts, start = [], [], 0
-    for view, features in _branches(
-        "features", steps_of(unwrap(model))[:-1], X, None, 1
-    ):
+    for view, features in _branches("face", steps_of(unwrap(model))[:-1], X, None, 1):
         views.append(view._replace(columns=slice(start, start + features.shape[1])))
         parts.append(features if view.weight == 1 else view.weight * features)
         start += features.shape[1]

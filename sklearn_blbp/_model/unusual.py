@@ -116,7 +116,7 @@ class UnusualFaces:
     def _is_far(self, rows: np.ndarray, parts: list[slice]) -> np.ndarray:
         if self._usual is None:
             # A new person has no second photo among the training faces.
-            people = group_repeats(self._training, caution=1.25, n_seeds=_BATCH)
+            people = group_repeats(self._training, n_seeds=_BATCH)
             is_same = people[:_BATCH, np.newaxis] == people
             self._usual = self._distances(self._training[:_BATCH], parts, is_same)
         middle = np.median(self._usual, axis=0)
@@ -125,7 +125,9 @@ class UnusualFaces:
             ((distances - middle) / spread).max(axis=1)
             for distances in (self._usual, self._distances(rows, parts, False))
         )
-        return new > np.quantile(usual, _USUAL_SHARE, method="higher")
+        limit = np.quantile(usual, _USUAL_SHARE, method="higher")
+        # Among few faces, even the worst may by chance be quite ordinary.
+        return new > max(limit, 3 + _FEWEST_FACES / len(usual))
 
     def _distances(
         self, rows: np.ndarray, parts: list[slice], is_left_out: Any

@@ -19,7 +19,7 @@ def migrate_features(step: BaseEstimator) -> None:
             step._note_parameters()
         case BlockPCATransformer() if is_fitted:
             # It took faces with and without colour as they came.
-            step.grey_shift_, step.all_grey_ = None, False
+            step.colour_imputer_, step.all_grey_ = None, False
         case BlockNearestScoreRegressor() if is_fitted:
             _migrate_lookup(step)
         case KernelRidgeCV():

@@ -256,7 +256,7 @@ def _people(
 ) -> np.ndarray:
     """Label the rows that are held out together, with -1 for those that are not."""
     if groups is None:
-        labels = group_repeats(rows, caution=1.25, n_seeds=_MOST_HELD_OUT)
+        labels = group_repeats(rows, n_seeds=_MOST_HELD_OUT)
         return np.where(labels < _MOST_HELD_OUT, labels, -1)
     if np.shape(groups) != (n_samples,):
         raise ValueError(

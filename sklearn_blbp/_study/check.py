@@ -9,7 +9,7 @@ import pandas as pd
 from .._core.validation import as_samples
 from .duplicates import group_copies
 from .inspection import FAULTS, Finding, inspect_photos
-from .people import guess_people, join_labels
+from .people import guess_people, join_labels, same_label
 
 _N_EXAMPLES = 3
 
@@ -138,9 +138,8 @@ def check_faces(photos: Any, n_jobs: int | None = None, verbose: int = 0) -> Fac
     samples = as_samples(photos)
     report = find_faults(samples, n_jobs, verbose)
     if len(usable := np.flatnonzero(report.usable)):
-        people = np.arange(len(samples))
-        people[usable] = usable[guess_people([samples[row] for row in usable], n_jobs)]
-        report.groups = join_labels(report.duplicates, people)
+        people = guess_people([samples[row] for row in usable], n_jobs)
+        report.groups = join_labels(report.duplicates, usable[same_label(people)])
     return report
 
 

@@ -63,7 +63,8 @@ def _cell(row: pd.Series, name: str) -> str:
         return ""
     if f"{name}_low" in row:
         digits = 3 if name == "difference" else 2
-        return with_interval(row, name, digits, "+" * (name in ("bias", "difference")))
+        cell = with_interval(row, name, digits, "+" * (name in ("bias", "difference")))
+        return cell.replace(" to ", "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}")
     if isinstance(value, str):
         return value
     return format(value, _FORMATS.get(name, ".3f" if isinstance(value, float) else ","))

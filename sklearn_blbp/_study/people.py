@@ -18,6 +18,7 @@ from .._features.lbp import LBPRotTransformer
 from .._mask.face_mask import FaceMaskTransformer
 from .._mask.region import FaceRegionTransformer
 from .._score.repeats import group_repeats
+from .crops import find_crops, small_face
 
 _BATCH = 500
 # Colour changes with every edit, and the mouth with every smile, so neither is used.
@@ -41,16 +42,23 @@ def guess_people(photos: list[Any], n_jobs: int | None) -> np.ndarray:
     find_faces = FaceMaskTransformer(n_jobs=n_jobs, margin=0.25).fit(photos)
     describe = make_union(*views).set_output(transform="default")
     describe.fit(find_faces.transform(photos[:: len(photos) // _BATCH + 1]))
-    features = [
-        describe.transform(find_faces.transform(photos[batch]))
-        for batch in gen_batches(len(photos), _BATCH)
-    ]
-    return group_repeats(np.concatenate(features), caution=1)
+    features: list[np.ndarray] = []
+    small_faces: list[np.ndarray] = []
+    for batch in gen_batches(len(photos), _BATCH):
+        faces = find_faces.transform(photos[batch])
+        features.append(describe.transform(faces))
+        small_faces += map(small_face, FaceRegionTransformer().transform(faces))
+    return join_labels(group_repeats(np.concatenate(features)), find_crops(small_faces))
 
 
-def join_labels(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Number, in order of appearance, the groups that either set of labels links."""
-    second = second + first.max() + 1
-    size = second.max() + 1
-    links = coo_array((np.ones(len(first)), (first, second)), shape=(size, size))
-    return pd.factorize(connected_components(links, directed=False)[1][first])[0]
+def same_label(labels: np.ndarray) -> np.ndarray:
+    """Pair each row with the first that has its label."""
+    _, first, numbers = np.unique(labels, return_index=True, return_inverse=True)
+    return np.column_stack([np.arange(len(labels)), first[numbers]])
+
+
+def join_labels(labels: np.ndarray, pairs: Any) -> np.ndarray:
+    """Join the groups that pairs of rows link, and number them as they appear."""
+    ends = np.concatenate([same_label(labels), np.array(pairs, int).reshape(-1, 2)])
+    links = coo_array((np.ones(len(ends)), ends.T), shape=(len(labels), len(labels)))
+    return pd.factorize(connected_components(links, directed=False)[1])[0]

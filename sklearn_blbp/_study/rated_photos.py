@@ -12,7 +12,7 @@ from .._core.validation import as_floats, as_samples, describe, trait_names
 from .._landmarks.sources import split_sample
 from .._metrics.evaluation import check_scores, number_people
 from .check import FaceReport, check_faces, find_faults
-from .people import join_labels
+from .people import join_labels, same_label
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,8 @@ class RatedPhotos:
         person = rated.labels("person")
         check = check_faces if guess_people and person is None else find_faults
         report = check(rated.photos.tolist(), n_jobs, verbose)
-        people = join_labels(report.groups, number_people(person, len(rated.photos)))
+        known = number_people(person, len(rated.photos))
+        people = join_labels(report.groups, same_label(known))
         is_unreadable = report.status == "unreadable"
         faults = np.where(
             is_unreadable, "unreadable: " + report.messages, report.status

@@ -38,7 +38,7 @@ def _title(ax: Any, *lines: str) -> None:
 def predictions(result: Any) -> Figure:
     """Draw predicted against rated, for each trait and model."""
     parts = result.predictions.groupby(["trait", "preset"], sort=False)
-    figure, axes = _panels(len(parts), (3.1, 3.3) if len(parts) > 2 else (4.4, 4.5))
+    figure, axes = _panels(len(parts), (3.1, 3.55) if len(parts) > 2 else (4.4, 4.5))
     for ax, ((trait, preset), rows) in zip(axes, parts, strict=True):
         groups = rows["group"].to_numpy() if "group" in rows else None
         RatingDisplay.from_predictions(rows.rated, rows.predicted, groups, ax=ax)

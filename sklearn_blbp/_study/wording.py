@@ -71,7 +71,9 @@ def with_interval(row: Any, name: str, digits: int = 2, sign: str = "") -> str:
     value, low, high = (
         f"{row[name + end]:{sign}.{digits}f}" for end in ("", "_low", "_high")
     )
-    return "undefined" if pd.isna(row[name]) else f"{value} ({low} to {high})"
+    if pd.isna(row[f"{name}_low"]):
+        return "undefined" if pd.isna(row[name]) else f"{value} (no interval)"
+    return f"{value} ({low} to {high})"
 
 
 def summary(
@@ -132,8 +134,8 @@ def methods(design: Design) -> str:
         f"{len(study.left_out) or 'none'}. {known}",
         *(_describe_model(design, name) for name in design.estimators),
         scheme,
-        "Intervals are 95% percentile intervals from 2,000 bootstrap samples of the "
-        "people, and treat the predictions as fixed.",
+        "Intervals are 95% expanded percentile intervals from 2,000 bootstrap samples "
+        "of the people, and treat the predictions as fixed.",
     ]
     if study.rater_scores is not None:
         alpha = " and alpha (Cronbach, 1951)" if study.raters else ""

@@ -85,7 +85,8 @@ def _print_table(title: str, table: pd.DataFrame) -> None:
 def _print_figures(row: pd.Series) -> None:
     def with_interval(name: str) -> str:
         low, high = row[f"{name}_low"], row[f"{name}_high"]
-        return f"{row[name]:.3f}  (95% interval {low:.3f} to {high:.3f})"
+        interval = f"  (95% interval {low:.3f} to {high:.3f})" if pd.notna(low) else ""
+        return f"{row[name]:.3f}{interval}"
 
     lines = {"Photos": f"{row.n:,.0f}"}
     lines["Pearson r"] = with_interval("pearson")

@@ -1,3 +1,4 @@
+import html
 import io
 import os
 import re
@@ -166,13 +167,15 @@ def test_reproduce_gives_the_table_and_the_figure(run, study):
     ("options", "regressor"),
     [((), KernelRidgeCV), (("--preset", "paper"), BlockNearestScoreRegressor)],
 )
-def test_fit_saves_the_preset(options, regressor, run, study):
+def test_fit_saves_the_preset(options, regressor, run, study, rated_paths):
     spoil_two_photos()
     assert run("fit", *STUDY, "--output", "model.blbp", *options).out == ""
     model = load_model("model.blbp")
     assert type(model[-1]) is regressor
-    predicted = model.predict("photos/" + study.image[2:])
-    assert np.corrcoef(predicted, study.score[2:])[0, 1] > 0.9
+    expected = make_blbp_pipeline(options[1] if options else "accurate")
+    expected.fit("photos/" + study.image[2:], study.score[2:])
+    unseen = rated_paths[N_PHOTOS:]
+    assert_allclose(model.predict(unseen), expected.predict(unseen), atol=1e-4)
 
 
 def test_predict_gives_every_photo_a_row(run, study, models, monkeypatch):
@@ -299,3 +302,78 @@ def test_ctrl_c_leaves_no_half_written_file(run, study, models, monkeypatch):
     err = run("predict", models["paper"], "photos", "--maps", "maps", status=130).err
     assert err == "Interrupted.\n"
     assert list(Path("maps").iterdir()) == []
+
+
+@pytest.fixture
+def traits(study, rated):
+    table = study.assign(
+        age=20 + 30 * rated.portrait[:N_PHOTOS], who=np.arange(24) // 4
+    )
+    table.loc[:3, "age"] = np.nan
+    table.rename(columns={"score": "=clear"}).to_csv("ratings.csv", index=False)
+    return "--trait", "=clear", "--trait", "age"
+
+
+def test_evaluate_compares_presets_on_traits_with_people_kept_together(run, traits):
+    options = ("--preset", "accurate", "--person", "who", "--output", "out")
+    out = run("evaluate", *STUDY, *traits, *QUICK, *options).out
+    figures = pd.read_csv("out/figures.csv")
+    assert figures[["trait", "preset", "n"]].to_numpy().tolist() == [
+        *(["'=clear", preset, 24] for preset in ("paper", "accurate")),
+        *(["age", preset, 20] for preset in ("paper", "accurate")),
+    ]
+    gains = pd.read_csv("out/comparisons.csv").difference
+    assert_allclose(gains, figures.pearson.diff()[1::2], atol=1e-5)
+    folds = pd.read_csv("out/predictions.csv").fold[:24].to_numpy().reshape(6, 4)
+    assert (folds[:, 0] == folds.T).all()
+    assert out.splitlines()[-1] in html.unescape(
+        Path("out/report.html").read_text("utf-8")
+    )
+
+
+def test_only_the_papers_preset_is_searched(run, study):
+    out = run("evaluate", *STUDY, "--folds", "2", "--output", "out").out
+    assert "block count" not in out
+    assert not Path("out/block_counts.png").exists()
+
+
+def test_a_model_of_several_traits_from_fit_to_evaluate(
+    run, traits, rated_paths, rated
+):
+    run("fit", *STUDY, *traits, "--person", "who", "--output", "m.blbp")
+    new = rated_paths[N_PHOTOS : N_PHOTOS + 8]
+    rows = as_table(run("predict", "m.blbp", *new, "--coverage", 0.5).out)
+    ends = ["'=clear_low", "'=clear_high", "age_low", "age_high"]
+    assert list(rows) == ["path", "'=clear", "age", "status", *ends]
+    predicted, intervals = load_model("m.blbp").predict(new, coverage=0.5)
+    assert_allclose(rows[["'=clear", "age"]], predicted, rtol=1e-5)
+    assert_allclose(rows[ends], intervals.reshape(8, 4), rtol=1e-5)
+    run("predict", "m.blbp", new[0], "--maps", "maps")
+    assert len(list(Path("maps").iterdir())) == 2
+
+    table = pd.DataFrame({"image": [Path(shutil.copy(p, "photos")).name for p in new]})
+    table[["=clear", "age"]] = predicted + np.array([1, -2])
+    table.to_csv("new.csv", index=False)
+    run("evaluate", "photos", "new.csv", "--model", "m.blbp", "--output", "out")
+    assert_allclose(pd.read_csv("out/figures.csv").bias, [-1, 2], atol=1e-4)
+
+
+def test_split_and_subfolder_are_columns(run, study):
+    for row, name in enumerate(study.image):
+        folder = Path("photos", "train" if row < 16 else "test")
+        folder.mkdir(exist_ok=True)
+        Path("photos", name).rename(folder / name)
+    run("evaluate", *STUDY, "--split", "subfolder", "--output", "out")
+    scored = pd.read_csv("out/predictions.csv").path
+    assert [Path(path).name for path in scored] == study.image[16:].tolist()
+
+
+def test_an_unusual_face_gets_a_score_but_no_interval(run, study, models):
+    Image.fromarray(np.asarray(Image.open("photos/face00.png"))[..., ::-1]).save(
+        "bgr.png"
+    )
+    photos = "bgr.png", "photos/face00.png"
+    rows = as_table(run("predict", models["accurate"], *photos, "--coverage", 0.8).out)
+    assert rows.status.tolist() == ["unusual", "ok"]
+    assert rows.score.notna().all()
+    assert rows.low.isna().tolist() == rows.high.isna().tolist() == [True, False]

@@ -90,3 +90,37 @@ def test_reliability_equals_the_share_of_true_variance(n_each):
 def test_bad_input_is_named(wrong):
     with pytest.raises(ValueError, match=next(iter(wrong))):
         evaluate_predictions(**{"y_true": [1, 2, 3], "y_pred": [1, 2, 4]} | wrong)
+
+
+def test_intervals_resample_people():
+    rated, predicted = study(60)
+    once = evaluate_predictions(rated, predicted).loc["all"]
+    thrice = evaluate_predictions(
+        np.tile(rated, 3), np.tile(predicted, 3), people=np.tile(np.arange(60), 3)
+    ).loc["all"]
+    assert thrice[1:].tolist() == pytest.approx(once[1:].tolist())
+
+
+@pytest.mark.parametrize("n_photos", [8, 200])
+def test_the_interval_of_the_bias_is_near_students(n_photos):
+    rated, predicted = study(n_photos)
+    row = evaluate_predictions(rated, predicted + 2, n_resamples=20000).loc["all"]
+    low, high = stats.ttest_rel(predicted + 2, rated).confidence_interval()
+    assert row.bias == pytest.approx(row.mean_prediction - row.mean_rating)
+    assert row.bias == pytest.approx((low + high) / 2)
+    assert row.bias_high - row.bias_low == pytest.approx(high - low, rel=0.08)
+
+
+def test_four_people_get_no_interval():
+    row = evaluate_predictions(*study(20), people=np.arange(20) % 4).loc["all"]
+    assert row.filter(regex="_low|_high").isna().all()
+
+
+def test_each_trait_is_measured_on_the_photos_that_have_it():
+    (warm, guess), (old, other_guess) = study(30), study(30, seed=1)
+    old[:9] = np.nan
+    table = evaluate_predictions(
+        pd.DataFrame({"warm": warm, "old": old}), np.column_stack([guess, other_guess])
+    )
+    assert table.loc["warm"].equals(evaluate_predictions(warm, guess))
+    assert table.loc["old"].equals(evaluate_predictions(old[9:], other_guess[9:]))

@@ -132,3 +132,39 @@ def test_accurate_preset_is_searchable_and_skips_photos_without_a_face(rated):
     predicted, intervals = search.best_estimator_.predict(photos[:2], coverage=0.8)
     assert np.isnan(predicted[0])
     assert intervals[1, 0] < predicted[1] < intervals[1, 1]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"facemasktransformer__size": 64},
+        {"lbprottransformer__radius": 2},
+        {"blockhistogramtransformer__overlap": True},
+        {"blocknearestscoreregressor__n_neighbors": 2},
+        {"blocknearestscoreregressor__metric": "chi2"},
+    ],
+)
+def test_a_parameter_set_after_fit_is_never_mixed_with_the_fit(rated, change):
+    model = blbp.make_blbp_pipeline().fit(rated.data[:4], rated.target[:4])
+    with pytest.raises(ValueError, match="Fit again"):
+        model.set_params(**change).predict(rated.data[4:6])
+    assert model.fit(rated.data[:4], rated.target[:4]).predict(rated.data[4:6]).all()
+
+
+def test_the_accurate_preset_keeps_what_was_fitted(rated):
+    model = blbp.make_blbp_pipeline("accurate").fit(rated.data[:9], rated.target[:9])
+    before = model.predict(rated.data[9:12])
+    model.set_params(
+        featureunion__eyes__transformer__codes__radius=3,
+        featureunion__eyes__n_components=2,
+        kernelridgecv__gamma=9,
+    )
+    assert_equal(model.predict(rated.data[9:12]), before)
+
+
+def test_a_choice_of_output_waits_for_flatten():
+    code_maps = blbp.LBPRotTransformer().transform([np.zeros((9, 9))])
+    step = blbp.BlockHistogramTransformer(1).set_output(transform="pandas")
+    assert step.fit_transform(code_maps).shape == (1, 1, 36)
+    flat = clone(step).set_params(flatten=True).fit_transform(code_maps)
+    assert flat.columns[0] == "row0_column0_bin0"

@@ -1,13 +1,19 @@
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import face_of, landmarks_in_photo
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.compose import ColumnTransformer
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from sklearn_blbp import (
     FaceMaskTransformer,
     FaceShapeTransformer,
+    KernelRidgeCV,
     explain_rating,
+    flag_unusual,
     make_blbp_pipeline,
 )
 
@@ -90,3 +96,48 @@ def test_other_pipelines_are_refused(rated):
     )
     with pytest.raises(ValueError, match="like the presets"):
         explain_rating(model, rated.data[0])
+
+
+class Brightness(TransformerMixin, BaseEstimator):
+    """A user's view of the upper and the lower half."""
+
+    def __init__(self, has_grid=False):
+        self.has_grid = has_grid
+
+    def fit(self, X, y=None):
+        self.grid_ = (2, 1) if self.has_grid else None
+        return self
+
+    def transform(self, X):
+        halves = [np.array_split(face.pixels, 2) for face in X]
+        return np.array([[half.mean() / 20 for half in face] for face in halves])
+
+
+@pytest.mark.parametrize("has_grid", [False, True])
+def test_a_users_view_is_not_counted_as_shape(rated, has_grid):
+    model = make_blbp_pipeline("accurate")
+    model[1].transformer_list.append(("light", Brightness(has_grid)))
+    model.fit(rated.data[1:], rated.data[1:].mean(axis=(1, 2, 3)) / 20)
+    why = explain_rating(model, rated.data[0])
+    assert abs(why.views["light"]) > 0.05
+    assert why.shape == why.views["shape"]
+    assert why.other == (0 if has_grid else why.views["light"])
+    total = why.baseline + why.shape + why.other + why.contributions.sum()
+    assert total == pytest.approx(why.rating, abs=1e-3)
+
+
+def test_photos_beside_other_columns(rated, rated_paths):
+    table = pd.DataFrame({"age": np.arange(60) % 7, "photo": rated_paths, "note": "x"})
+    ratings = pd.DataFrame({"who": rated.portrait, "liking": rated.target + table.age})
+    columns = [
+        ("age", StandardScaler(), ["age"]),
+        ("photo", make_blbp_pipeline("accurate")[:-1], "photo"),
+    ]
+    model = make_pipeline(ColumnTransformer(columns), KernelRidgeCV())
+    model.fit(table[2:], ratings[2:])
+    why = explain_rating(model, table.iloc[1], target="liking")
+    assert list(why.views) == ["age", "head", "face", "eyes", "mouth", "shape"]
+    assert why.other == why.views["age"] == pytest.approx(-2, abs=0.5)
+    total = why.baseline + why.shape + why.other + why.contributions.sum()
+    assert total == pytest.approx(model.predict(table[1:2])[0, 1], abs=1e-3)
+    assert not flag_unusual(model, table[2:4]).any()

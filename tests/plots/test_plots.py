@@ -2,6 +2,7 @@ import io
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import face_of, landmarks_in_photo
 from numpy.testing import assert_allclose, assert_array_equal
@@ -128,3 +129,26 @@ def test_ratings_by_group_keep_their_labels_as_text():
     ]
     assert ax.collections[0].get_offsets().tolist() == [[1, 1], [2, 3], [3, 5]]
     assert "1 with no face" in ax.get_title()
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_ratings_in_a_grid_stay_in_view_and_within_their_panel(shared):
+    figure, axes = plt.subplots(2, 2, sharex=shared, sharey=shared, figsize=(9, 9))
+    for scale, ax in enumerate(axes.flat, 1):
+        ratings = scale**2 * np.arange(1.0, 7)
+        plots.RatingDisplay.from_predictions(ratings, ratings[::-1], [*"aabbcc"], ax=ax)
+    figure.canvas.draw()
+    for ax in axes.flat:
+        dots = np.concatenate([group.get_offsets() for group in ax.collections])
+        corners = ax.get_legend().get_window_extent().corners()
+        for point in (*ax.transData.transform(dots), *corners):
+            assert ax.bbox.contains(*point)
+
+
+def test_each_trait_gets_a_panel_with_its_name():
+    ratings = pd.DataFrame({"warm": [1, 2, 3, 4], HOSTILE: [1, 2, 3, np.nan]})
+    display = plots.RatingDisplay.from_predictions(ratings, -ratings.fillna(0))
+    assert [ax.get_title() for ax in display.axes_] == [
+        "warm: r = -1.00, n = 4",
+        f"{HOSTILE}: r = -1.00, n = 3",
+    ]

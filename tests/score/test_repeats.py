@@ -18,7 +18,7 @@ def repeated(sizes, seed, noise=0.8):
 @given(st.lists(st.integers(1, 6), min_size=40, max_size=60), st.integers(0, 99))
 def test_every_person_is_one_group(sizes, seed):
     rows, who = repeated(sizes, seed)
-    labels = repeats.group_repeats(rows, caution=1.25)
+    labels = repeats.group_repeats(rows)
     assert len(set(zip(who, labels, strict=True))) == len(sizes)
     assert len(set(labels)) > 0.8 * len(sizes)
 
@@ -35,12 +35,12 @@ def test_linking_equals_scipys_average_linkage(seed, monkeypatch):
 def test_a_chain_of_look_alikes_is_not_one_group():
     steps = np.random.default_rng(0).normal(size=(503, 400)).astype(np.float32)
     chain = steps[:-3] + steps[1:-2] + steps[2:-1] + steps[3:]
-    assert 2 <= np.bincount(repeats.group_repeats(chain, caution=1)).max() <= 12
+    assert 2 <= np.bincount(repeats.group_repeats(chain)).max() <= 12
 
 
 def test_later_rows_join_the_seeds():
     rows, who = repeated([2] * 60, seed=0)
-    labels = repeats.group_repeats(rows, caution=2, n_seeds=60)
+    labels = repeats.group_repeats(rows, n_seeds=60)
     has_seed = np.isin(who, who[:60])
     assert adjusted_rand_score(who[has_seed], labels[has_seed]) == 1
     assert (labels[~has_seed] >= 60).all()

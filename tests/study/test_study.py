@@ -1,0 +1,166 @@
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.dummy import DummyRegressor
+from sklearn.model_selection import KFold, ShuffleSplit
+from sklearn.utils import Bunch
+
+from sklearn_blbp import evaluate_study, explain_rating, make_blbp_pipeline
+
+HOSTILE = "<script>$\\frac$"
+QUICK = {"cv": 3, "learning_curve": False}
+
+
+@pytest.fixture(scope="module")
+def faces(rated, rated_paths):
+    random = np.random.default_rng(0)
+    truth = np.column_stack([rated.target, 1 + 3 * rated.portrait])[:40]
+    scores = truth[:, np.newaxis] + random.normal(0, 0.5, (40, 6, 2))
+    scores[:8, :, 1] = np.nan
+    return Bunch(
+        data=[*rated_paths[:39], f"{HOSTILE}.png"],
+        target=scores.mean(axis=1),
+        target_names=["clear", HOSTILE],
+        rater_scores=scores,
+        raters=[HOSTILE, *"bcdef"],
+        frame=pd.DataFrame({"who": np.arange(40) // 2, "site": [HOSTILE, "b"] * 20}),
+        dropped={"ghost": "no photo"},
+    )
+
+
+@pytest.fixture(scope="module")
+def result(faces):
+    models = {"paper": "paper", "accurate": "accurate", HOSTILE: DummyRegressor()}
+    return evaluate_study(faces, models=models, cv=3, person="who", group="site")
+
+
+def test_predictions_come_from_fits_on_the_other_folds(result, faces):
+    rows = result.predictions.query("preset == 'paper' and trait == 'clear'")
+    assert (rows.groupby(faces.frame.who).fold.nunique() == 1).all()
+    for fold in (1, 2, 3):
+        train, test = rows[rows.fold != fold], rows[rows.fold == fold]
+        model = make_blbp_pipeline().fit(train.path, train.rated)
+        assert_allclose(test.predicted, model.predict(test.path))
+
+
+def test_figures_and_differences_follow_from_the_predictions(result):
+    by_model = result.predictions.groupby(["trait", "preset"])
+    r = by_model.apply(lambda rows: rows.rated.corr(rows.predicted))
+    overall = result.figures.query("group == 'all'").set_index(["trait", "preset"])
+    assert_allclose(overall.pearson, r[overall.index])
+    assert overall.n.tolist() == [39] * 3 + [31] * 3
+    rows = by_model.get_group(("clear", "accurate"))
+    assert (
+        overall.coverage["clear", "accurate"]
+        == rows.rated.between(rows.low, rows.high).mean()
+    )
+
+    assert len(result.comparisons) == 6
+    for row in result.comparisons.itertuples():
+        expected = r[row.trait, row.preset] - r[row.trait, row.versus]
+        assert row.difference_low < row.difference == pytest.approx(expected)
+    assert f"the model '{HOSTILE}' is worse than the accurate preset" in str(result)
+
+
+def test_the_other_tables(result):
+    assert result.left_out.photo.tolist() == ["ghost", f"{HOSTILE}.png"]
+    assert result.reliability.n_ratings.tolist() == [39 * 6, 31 * 6]
+    assert len(result.raters) == 12
+    assert result.more_raters.ceiling[:3].is_monotonic_increasing
+    curve = result.learning_curve.query("preset == 'accurate' and trait == 'clear'")
+    assert curve.n_photos.tolist() == [13, 26]
+    assert curve.pearson.iloc[0] < curve.pearson.iloc[1]
+    assert len(result.block_counts.cv_results_["params"]) == 10
+
+
+def test_view_shares_equal_those_of_single_explanations(rated_paths, rated):
+    split = ["train"] * 20 + ["test"] * 8
+    photos, ratings = rated_paths[:28], rated.target[:28]
+    result = evaluate_study(photos, ratings, split=split, learning_curve=False)
+    model = make_blbp_pipeline("accurate").fit(photos[:20], ratings[:20])
+    views = pd.DataFrame(explain_rating(model, photo).views for photo in photos[20:])
+    total = views.sum(axis=1)
+    assert result.views.view.tolist() == list(views)
+    assert_allclose(result.views.share, views.apply(total.cov) / total.var(), atol=1e-4)
+    assert result.block_counts is None
+
+
+def test_the_report_stands_alone_and_keeps_text_as_text(result, rated_paths, tmp_path):
+    html = result.to_html(tmp_path / "report.html")
+    assert (tmp_path / "report.html").read_text("utf-8") == html
+    assert "<script" not in html
+    assert html.count("&lt;script&gt;") > 10
+    assert set(re.findall(r'(?:src|href)="(\w+)', html)) == {"data"}
+    assert rated_paths[0].rpartition("face")[0] not in html
+    assert len(re.findall("<h2>", html)) == 9
+    assert "The seed was 0" in html
+    assert result.to_html(show_faces=True).count("<img") == html.count("<img") + 1
+
+
+def test_a_fitted_model_is_scored_on_the_photos_that_it_has_not_seen(
+    rated, rated_paths
+):
+    traits = pd.DataFrame({"who": rated.portrait, "clear": rated.target})
+    model = make_blbp_pipeline("accurate").fit(rated_paths[:30], traits[:30])
+    lower = traits[["clear"]][20:] - 1
+    result = evaluate_study(rated_paths[20:], lower, models=model, refit=False)
+    assert result.left_out.photo.tolist() == rated_paths[20:30]
+    assert_allclose(result.predictions.predicted, model.predict(rated_paths[30:])[:, 1])
+    assert result.figures.bias[0] == pytest.approx(1, abs=0.3)
+    assert result.figures.coverage[0] < 0.7
+    with pytest.raises(ValueError, match="fitted on 30 of these 30"):
+        evaluate_study(rated_paths[:30], traits[:30], models=model, refit=False)
+    with pytest.raises(ValueError, match="predicts 'who', 'clear'"):
+        evaluate_study(rated_paths[30:], rated.target[30:], models=model, refit=False)
+
+
+def test_given_folds_count_the_unusable_photos_too(rated, rated_paths):
+    photos = ["absent.png", *rated_paths[1:12]]
+    for given in ({"cv": KFold(3)}, {"split": np.repeat([1.0, 2.0, 10.0], 4)}):
+        result = evaluate_study(photos, rated.target[:12], models="paper", **given)
+        assert result.predictions.fold.tolist() == [1] * 3 + [2] * 4 + [3] * 4
+
+
+def test_a_split_that_parts_a_person_is_called_out(rated, rated_paths):
+    result = evaluate_study(
+        rated_paths[:12],
+        rated.target[:12],
+        split=["Train"] * 7 + ["test "] * 4 + ["val"],
+        person=np.arange(12) // 2,
+        learning_curve=False,
+    )
+    assert "For 1 test photo, the given split has the person in training" in str(result)
+    assert result.left_out.reason.tolist() == ["in no fold"]
+
+
+@pytest.mark.parametrize(
+    ("wrong", "message"),
+    [
+        ({"person": "who"}, "person 'who' is not a column"),
+        ({"group": [1, 2]}, r"group must have shape \(12,\)"),
+        ({"person": [0, 1] * 6}, "3 folds need at least 3 people"),
+        ({"cv": ShuffleSplit(9, test_size=4)}, "at most once"),
+        ({"split": ["train", "dev"] * 6}, "'train' and 'test'"),
+        ({"models": []}, "at least one"),
+        ({"ratings": [1, 2]}, "a row for each of the 12 photos"),
+    ],
+)
+def test_bad_input_is_named(wrong, message, rated, rated_paths):
+    with pytest.raises(ValueError, match=message):
+        evaluate_study(
+            rated_paths[:12], **QUICK | {"ratings": rated.target[:12]} | wrong
+        )
+
+
+def test_two_photos_of_each_person_leak_nothing(data_dir, landmark_model):
+    photos = [
+        *sorted((data_dir / "london" / "neutral_front").glob("*.jpg")),
+        *sorted((data_dir / "london-smiling").glob("*.jpg")),
+    ]
+    ratings = np.tile(np.random.default_rng(0).normal(size=102), 2)
+    figures = evaluate_study(photos, ratings, cv=5, learning_curve=False).figures
+    assert figures.pearson[0] < 0.2
+    assert figures.coverage[0] > 0.85
