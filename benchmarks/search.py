@@ -1,23 +1,20 @@
-"""Time the block-count search, face finding and one prediction, from a cold cache."""
+"""Time the block-count search and one prediction, from a cold cache."""
 
 import tempfile
 import time
 from functools import partial
-from pathlib import Path
 
 import _peers
 import numpy as np
 from _timing import best_time, data_folder, show
-from PIL import Image
 from sklearn.model_selection import GridSearchCV
 
 from sklearn_blbp import (
-    FaceMaskTransformer,
     clear_cache,
     make_blbp_pipeline,
     pearson_scorer,
 )
-from sklearn_blbp.datasets import load_london, load_scut_fbp5500
+from sklearn_blbp.datasets import load_scut_fbp5500
 
 
 def search_from_cold(paths, ratings):
@@ -36,13 +33,8 @@ def glued_search(paths, ratings):
         ).fit(paths, ratings)
 
 
-def faces_from_cold(paths):
-    clear_cache()
-    FaceMaskTransformer(n_jobs=2).fit_transform(paths)
-
-
 def compare(job, peer, ours, repeats):
-    # Taking turns spreads the machine's moods over both.
+    # Alternating the runs spreads any change in the machine's load over both.
     times = [(best_time(peer, 1), best_time(ours, 1)) for _ in range(repeats)]
     peer_time, our_time = np.min(times, axis=0)
     return {
@@ -63,33 +55,6 @@ def searches(scut):
         subset = scut.data[:n_photos], scut.target[:n_photos]
         runs = partial(peer, *subset), partial(search_from_cold, *subset)
         yield compare(f"{n_photos} photos, beside a {name}", *runs, repeats)
-
-
-def phone_photos(paths, folder):
-    """Enlarge photos to 12 megapixels, with a sensor's noise to make them heavy."""
-    noise = np.random.default_rng(0).normal(0, 4, (4000, 3000, 1)).astype(np.int16)
-    for index, path in enumerate(paths):
-        with Image.open(path) as photo:
-            pixels = np.asarray(photo.resize((4000, 4000)))[:, 500:3500] + noise
-        Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(
-            Path(folder, f"{index}.jpg"), quality=92
-        )
-    return sorted(Path(folder).iterdir())
-
-
-def face_finding(scut, london):
-    with tempfile.TemporaryDirectory() as folder:
-        for job, paths, repeats in (
-            ("100 photos of 350 px", scut.data[:100], 7),
-            ("400 photos of 350 px", scut.data[:400], 5),
-            ("5,500 photos of 350 px", scut.data, 2),
-            ("40 photos of 12 megapixels", phone_photos(london.data[:40], folder), 5),
-        ):
-            runs = (
-                partial(_peers.mediapipe_loop, paths),
-                partial(faces_from_cold, paths),
-            )
-            yield compare(job, *runs, repeats)
 
 
 def one_photo(scut):
@@ -114,11 +79,9 @@ def one_photo(scut):
 
 if __name__ == "__main__":
     scut = load_scut_fbp5500(data_folder() / "scut-fbp5500")
-    london = load_london(data_folder() / "london")
     search_from_cold(
         scut.data[-40:], scut.target[-40:]
     )  # Start MediaPipe and load the kernels.
     _peers.mediapipe_loop(scut.data[-5:])
     show("The 10×10 search from paths", list(searches(scut)))
-    show("Photos to faces, beside a MediaPipe loop", list(face_finding(scut, london)))
     show("One new photo, fitted on 5,500", list(one_photo(scut)))

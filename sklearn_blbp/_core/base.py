@@ -47,6 +47,8 @@ class TakesImages(FittedParameters):
     _learns_from_images = True
     # Whether an image takes so long that the step itself keeps every core busy.
     _is_costly = False
+    # Whether the output is the landmarks' shape, and not the look of the pixels.
+    _describes_shape = False
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -8,7 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from contextvars import copy_context
 from functools import cache
 from itertools import count
@@ -27,6 +27,7 @@ Result = TypeVar("Result")
 
 # On shorter calls, threads lose more in passing the GIL than they gain.
 _SECONDS_WORTH_THREADS = 1e-4
+_WORTH_BLAS_THREADS = 4e9  # Multiplications.
 
 _this_thread = threading.local()
 _native_pools = cache(ThreadpoolController)
@@ -69,6 +70,15 @@ def one_blas_thread() -> Iterator[None]:
         if kernel_threads() > 1:
             stack.enter_context(_native_pools().limit(limits=1, user_api="blas"))
         yield
+
+
+def blas_threads_for(n_operations: float) -> AbstractContextManager[None]:
+    """Allow BLAS its threads only for a large job.
+
+    They spin for a while after each call, and NumPy's and SciPy's are separate pools,
+    so on small jobs they mostly take the cores from each other and from our threads.
+    """
+    return one_blas_thread() if n_operations < _WORTH_BLAS_THREADS else delaying_forks()
 
 
 def map_threads(

@@ -6,6 +6,7 @@ from zlib import crc32
 import numpy as np
 
 from .._core.records import Face
+from .._core.threads import one_blas_thread
 
 RARE = 0.1  # The share of the faces under which a regressor cannot learn their kind.
 _PENALTY = 0.3  # Of the ridge regression, as a share of the grey features' variance.
@@ -21,6 +22,7 @@ def choose_examples(faces: list[Face], n_faces: int) -> list[Face]:
     return sorted(faces, key=lambda face: crc32(face.landmarks.tobytes()))[:n_faces]
 
 
+@one_blas_thread()
 def fit_imputer(grey: np.ndarray, colour: np.ndarray) -> dict[str, np.ndarray]:
     """Regress what colour adds to some faces' features on their features in grey."""
     mean, gain = grey.mean(axis=0), (colour - grey).mean(axis=0)

@@ -39,6 +39,8 @@ class FaceShapeTransformer(TransformerMixin, TakesImages):
     (1, 936)
     """
 
+    _describes_shape = True
+
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the mean shape.
 
@@ -74,9 +76,8 @@ class FaceShapeTransformer(TransformerMixin, TakesImages):
         check_is_fitted(self)
         faces = as_records(X, Face, "FaceMaskTransformer")
         shapes = _unit_shapes(faces, self.on_face_)
-        angles = np.angle(
-            (shapes.conj() * (self.mean_shape_ @ (1, 1j))).sum(axis=1, keepdims=True)
-        )
+        mean = np.ascontiguousarray(self.mean_shape_).view(complex)[:, 0]
+        angles = np.angle(np.vecdot(shapes, mean))[:, np.newaxis]
         return (shapes * np.exp(1j * angles)).view(float).astype(np.float32)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
@@ -90,8 +91,8 @@ class FaceShapeTransformer(TransformerMixin, TakesImages):
 
 def _unit_shapes(faces: list[Face | None], used: np.ndarray) -> np.ndarray:
     """Write landmarks as complex numbers, in which a rotation is a product."""
-    shapes = np.full((len(faces), used.sum()), complex(np.nan, np.nan))
-    for shape, face in zip(shapes, faces, strict=True):
+    points = np.full((len(faces), len(used), 2), np.nan, np.float32)
+    for row, face in enumerate(faces):
         if face is None:
             continue
         if len(face.landmarks) != len(used):
@@ -99,7 +100,9 @@ def _unit_shapes(faces: list[Face | None], used: np.ndarray) -> np.ndarray:
                 f"Shapes need one layout, but got faces with {len(used)} "
                 f"and with {len(face.landmarks)} landmarks."
             )
-        shape.real, shape.imag = face.landmarks[used].T
-        shape -= shape.mean()
-        shape /= np.linalg.norm(shape)
+        points[row] = face.landmarks
+    shapes = points.view(np.complex64)[..., 0].compress(used, axis=1).astype(complex)
+    shapes -= shapes.mean(axis=1, keepdims=True)
+    plain = shapes.view(float)
+    plain /= np.sqrt(np.vecdot(plain, plain))[:, np.newaxis]
     return shapes

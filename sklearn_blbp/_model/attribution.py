@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._core.threads import blas_threads_for
 from .._score.kernel_ridge import KernelRidgeCV
 from .._score.nearest import BlockNearestScoreRegressor
 from .parts import View
@@ -28,7 +29,8 @@ def attribute(
     """Split one trait's predictions for the output of ``trace_views``."""
     if isinstance(regressor, BlockNearestScoreRegressor):
         return _attribute_lookup(regressor, features, target)
-    baseline, slopes = regressor._mean_slopes(features, target)
+    with blas_threads_for(len(features) * regressor.centres_.size):
+        baseline, slopes = regressor._mean_slopes(features, target)
     by_feature = slopes * (features - regressor.mean_)
     shares = [
         by_feature[:, view.columns].reshape(len(features), _n_blocks(view), -1).sum(2)

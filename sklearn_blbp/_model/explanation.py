@@ -9,7 +9,6 @@ from sklearn.utils.validation import check_is_fitted
 from .._core.records import Face
 from .._core.validation import describe, trait_index
 from .._features.block_layout import locate_blocks
-from .._features.shape import FaceShapeTransformer
 from .._landmarks.sources import split_sample
 from .._mask.face_mask import NoFaceError
 from .attribution import attribute, can_attribute
@@ -117,7 +116,7 @@ def explain_rating(model: Any, photo: Any, *, target: int | str = 0) -> Explanat
         on_face = _map(view, share, slopes, face)
         if on_face is not None:
             contributions += on_face
-        elif view.steps and isinstance(view.steps[-1], FaceShapeTransformer):
+        elif view.is_shape:
             shape += total
         else:
             other += total

@@ -30,6 +30,11 @@ class View(NamedTuple):
     columns: slice  # Its features among the regressor's.
     weight: float
 
+    @property
+    def is_shape(self) -> bool:
+        """Whether the view describes the landmarks, and not the pixels."""
+        return any(getattr(step, "_describes_shape", False) for step in self.steps)
+
 
 def unwrap(model: Any) -> Any:
     """Return the estimator that a fitted search chose, or else the model itself."""

@@ -9,7 +9,6 @@ from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted
 
 from .._core.records import Face
-from .._features.shape import FaceShapeTransformer
 from .._landmarks.layouts import outline
 from .._mask.alignment import fill_hull
 from .._score.kernel_ridge import KernelRidgeCV
@@ -105,11 +104,7 @@ class UnusualFaces:
     def _parts(self, views: list[View]) -> list[slice]:
         """List the columns to compare: not shape, which mostly follows the pose."""
         if isinstance(self._regressor, KernelRidgeCV):
-            return [
-                view.columns
-                for view in views
-                if view.faces and not isinstance(view.steps[-1], FaceShapeTransformer)
-            ]
+            return [view.columns for view in views if view.faces and not view.is_shape]
         width = self._training.shape[1]
         return list(gen_batches(width, -(-width // _N_BANDS)))
 

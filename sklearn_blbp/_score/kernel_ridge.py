@@ -8,11 +8,11 @@ from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted
 from xxhash import xxh3_64_intdigest
 
-from .._core.forks import delaying_forks
+from .._core.threads import blas_threads_for
 from .._core.validation import as_floats, check_integer, check_number
 from .base import FaceRegressor, traits_by_weights
 from .repeats import group_repeats
-from .ridge_solver import similarity, solve, squared_lengths
+from .ridge_solver import Solution, similarity, solve, squared_lengths
 
 _PENALTIES = np.logspace(-3, 2, 21)
 _BATCH = 1000
@@ -86,7 +86,6 @@ class KernelRidgeCV(FaceRegressor):
         self.max_centres = max_centres
         self.alphas = alphas
 
-    @delaying_forks()
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None
     ) -> Self:
@@ -125,24 +124,9 @@ class KernelRidgeCV(FaceRegressor):
         intercept = sums.sum(axis=0) / totals.sum(axis=0)
         targets = sums / np.where(totals, totals, 1) - intercept
         rows = self._fit_scale(X[used[first]], totals.max(axis=1), gamma)
-        people = _people(rows, groups, used[first], len(X))
-
-        alphas, errors = np.empty(y.shape[1]), np.full(totals.shape, np.nan)
-        coefficients = np.zeros((min(len(rows), max_centres), y.shape[1]))
-        for traits in traits_by_weights(totals):
-            weight = totals[:, traits[0]]
-            rated = np.flatnonzero(weight)
-            is_exact = rated[-1] < max_centres
-            kept = rated if is_exact else np.arange(max_centres)
-            alphas[traits], coefficients[np.ix_(kept, traits)], residuals = solve(
-                rows if weight.all() else rows[rated],
-                None if is_exact else rows[:max_centres],
-                targets[np.ix_(rated, traits)],
-                weight[rated],
-                people[rated],
-                self._penalties(weight[rated].mean()),
-            )
-            errors[np.ix_(rated, traits)] = residuals
+        with blas_threads_for(len(rows) * rows.size):
+            people = _people(rows, groups, used[first], len(X))
+            alphas, coefficients, errors = self._solve(rows, targets, totals, people)
         errors = errors[merged] + (y - intercept - targets[merged])
 
         self.alpha_, self.intercept_ = (
@@ -154,6 +138,32 @@ class KernelRidgeCV(FaceRegressor):
         self.centres_ = rows[:max_centres].astype(float)
         self.centre_lengths_ = squared_lengths(self.centres_)
         return self
+
+    def _solve(
+        self,
+        rows: np.ndarray,
+        targets: np.ndarray,
+        weights: np.ndarray,
+        people: np.ndarray,
+    ) -> Solution:
+        """Solve once for each set of traits that the same rows have."""
+        n_centres, n_traits = min(len(rows), self.max_centres), targets.shape[1]
+        alphas, errors = np.empty(n_traits), np.full(targets.shape, np.nan)
+        coefficients = np.zeros((n_centres, n_traits))
+        for traits in traits_by_weights(weights):
+            weight = weights[:, traits[0]]
+            rated = np.flatnonzero(weight)
+            is_exact = rated[-1] < n_centres
+            used = np.ix_(rated if is_exact else np.arange(n_centres), traits)
+            alphas[traits], coefficients[used], errors[np.ix_(rated, traits)] = solve(
+                rows if weight.all() else rows[rated],
+                None if is_exact else rows[:n_centres],
+                targets[np.ix_(rated, traits)],
+                weight[rated],
+                people[rated],
+                self._penalties(weight[rated].mean()),
+            )
+        return Solution(alphas, coefficients, errors)
 
     def _fit_scale(
         self, rows: np.ndarray, weights: np.ndarray, gamma: float
@@ -175,7 +185,6 @@ class KernelRidgeCV(FaceRegressor):
             raise ValueError(f"alphas must be positive numbers; got {self.alphas!r}.")
         return alphas
 
-    @delaying_forks()
     def predict(self, X: Any, coverage: float | None = None) -> Any:
         """Return the ratings and, if asked, an interval around each.
 
@@ -197,10 +206,12 @@ class KernelRidgeCV(FaceRegressor):
         """
         check_is_fitted(self, "dual_coef_")
         X, _ = self._check_features(X, reset=False)
-        sums = [
-            self._similarities(self._scaled(X[batch])) @ self.dual_coef_
-            for batch in gen_batches(len(X), _BATCH)
-        ]
+        with blas_threads_for(len(X) * self.centres_.size):
+            sums = [
+                similarity(self._scaled(X[batch]), self.centres_, self.centre_lengths_)
+                @ self.dual_coef_
+                for batch in gen_batches(len(X), _BATCH)
+            ]
         ratings = np.clip(self.intercept_ + np.concatenate(sums), *self.range_)
         if coverage is None:
             return ratings
@@ -236,9 +247,6 @@ class KernelRidgeCV(FaceRegressor):
 
     def _scaled(self, X: np.ndarray) -> np.ndarray:
         return (X - self.mean_) * self.scale_
-
-    def _similarities(self, scaled: np.ndarray) -> np.ndarray:
-        return similarity(scaled, self.centres_, self.centre_lengths_)
 
     def __getstate__(self) -> dict[str, Any]:
         return _with_centres_as(np.float16, super().__getstate__())

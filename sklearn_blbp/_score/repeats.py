@@ -10,6 +10,7 @@ from scipy.stats import median_abs_deviation
 from sklearn.utils import gen_batches
 
 _TILE = 1000  # Rows compared at once, which keeps the memory linear.
+_SAMPLE = 250  # Rows whose pairs show the spread of chance.
 _FEWEST_ROWS = 8  # Fewer do not show what chance looks like.
 _LEAST_COSINE = 0.1
 # Look-alikes are commoner than a normal curve says. Joining them all would leave each
@@ -48,7 +49,7 @@ def _directions(features: np.ndarray) -> np.ndarray:
 
 def _chance_level(directions: np.ndarray) -> float:
     """Estimate the highest cosine that a row has with any stranger."""
-    sample = directions[:: len(directions) // _TILE + 1]
+    sample = directions[:: len(directions) // _SAMPLE + 1]
     cosines = (sample @ sample.T)[np.triu_indices(len(sample), 1)]
     spread = median_abs_deviation(cosines, scale="normal")
     # The largest of n normal values lies about sqrt(2 ln n) deviations out.

@@ -2,6 +2,7 @@
 
 import threading
 
+import numpy as np
 import pytest
 from helpers import landmarks_in_photo
 from numpy.testing import assert_allclose, assert_array_equal
