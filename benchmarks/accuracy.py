@@ -1,28 +1,34 @@
 """Measure accuracy. Name the parts to run, or none for all of them."""
 
-import io
 import sys
-from functools import cache
+from itertools import product
 from pathlib import Path
 
 import numpy as np
+from _changed_photos import ORDINARY, UNUSUAL
 from _timing import data_folder, show
 from matplotlib.figure import Figure
-from PIL import Image, ImageEnhance
+from PIL import Image
 from sklearn.model_selection import KFold, cross_val_predict
 
 from sklearn_blbp import (
     evaluate_predictions,
+    flag_unusual,
     make_blbp_pipeline,
     pearson_r,
     set_cache_budget,
 )
-from sklearn_blbp.datasets import load_london, load_scut_fbp5500
+from sklearn_blbp.datasets import load_london, load_rated_faces, load_scut_fbp5500
 from sklearn_blbp.plots import RatingDisplay
 
-PRESETS = ("paper", "accurate")
+PRESETS = ("paper", "accurate", "deep")
 VIEWS = ("head", "face", "eyes", "mouth")
+TRAITS = ["attractive", "trustworthy", "dominant", "happy", "age"]
 SCUT = load_scut_fbp5500(data_folder() / "scut-fbp5500")
+LONDON = load_london(data_folder() / "london")
+OMI = load_rated_faces(
+    data_folder() / "omi", data_folder() / "omi/attribute_means.csv", traits=TRAITS
+)
 
 
 def pipeline(preset="accurate", **parameters):
@@ -45,15 +51,21 @@ def errors(rated, predicted):
 
 
 def scut():
-    rows, figure = [], Figure((8, 4.3), layout="compressed")
-    for preset, ax in zip(PRESETS, figure.subplots(1, 2), strict=True):
+    rows, figure = [], Figure((11, 4), layout="compressed")
+    for preset, ax in zip(
+        PRESETS, figure.subplots(1, 3, sharex=True, sharey=True), strict=True
+    ):
         predicted, scores = cross_validate(pipeline(preset), SCUT, SCUT.cv)
         RatingDisplay.from_predictions(SCUT.target, predicted, ax=ax)
-        ax.set_title(f'"{preset}" on SCUT-FBP5500: r = {np.mean(scores):.2f}')
+        ax.set_title(f'"{preset}": r = {np.mean(scores):.2f}')
         rows.append(
             {"preset": preset, "split": "five folds", "r": np.mean(scores)}
             | errors(SCUT.target, predicted)
         )
+        by_group = evaluate_predictions(
+            SCUT.target, predicted, groups=SCUT.frame["group"]
+        )
+        print(f"\n{preset}, by group\n{by_group.round(3).to_string()}")
         train, test = SCUT.split_60_40
         held_out = (
             pipeline(preset)
@@ -68,19 +80,9 @@ def scut():
     show("SCUT-FBP5500", rows)
     figure.savefig(Path(__file__).parents[1] / "docs" / "scut.png", dpi=90)
 
-    groups = SCUT.frame["group"]
-    table = evaluate_predictions(SCUT.target, predicted, groups=groups)
-    means = (
-        SCUT.frame.assign(rated=SCUT.target, predicted=predicted)
-        .groupby("group")[["rated", "predicted"]]
-        .mean()
-    )
-    print("\nThe accurate preset by group")
-    print(table.round(3).to_string(), means.round(3), sep="\n")
-
 
 def london():
-    faces, rows = load_london(data_folder() / "london"), []
+    faces, rows = LONDON, []
     for preset in PRESETS:
         runs = [
             cross_validate(
@@ -101,11 +103,25 @@ def london():
             }
         )
     show("London, ten shuffles of ten folds", rows)
-    print(
-        evaluate_predictions(faces.target, runs[0][0], rater_scores=faces.rater_scores)
-        .round(3)
-        .to_string()
-    )
+
+
+def omi():
+    folds, rows = KFold(10, shuffle=True, random_state=0), []
+    for preset in PRESETS:
+        predicted = cross_val_predict(pipeline(preset), OMI.data, OMI.target, cv=folds)
+        scores = pearson_r(OMI.target, predicted, multioutput="raw_values")
+        rows.append({"preset": preset} | dict(zip(TRAITS, scores, strict=True)))
+    show("OMI, ten folds pooled", rows)
+
+
+def transfer():
+    rows = []
+    for preset in PRESETS:
+        model = pipeline(preset).fit(SCUT.data, SCUT.target)
+        on_london = pearson_r(LONDON.target, model.predict(LONDON.data))
+        on_omi = pearson_r(OMI.target[:, 0], model.predict(OMI.data))
+        rows.append({"preset": preset, "London": on_london, "OMI": on_omi})
+    show("Fitted on all of SCUT-FBP5500", rows)
 
 
 def in_every_view(**settings):
@@ -138,83 +154,84 @@ def ablation():
         print(f"{name:32}{np.mean(scores):.4f}", flush=True)
 
 
-@cache
-def fitted_on_first_fold(n_photos):
-    train = np.random.default_rng(0).permutation(SCUT.cv[0][0])[:n_photos]
-    return pipeline().fit(SCUT.data[train], SCUT.target[train])
+def sample_of(train, n_photos, seed=0):
+    rows = np.random.default_rng(seed).permutation(train)[:n_photos]
+    return SCUT.data[rows], SCUT.target[rows]
 
 
 def learning_curve():
-    test, rows = SCUT.cv[0][1], []
-    for n_photos in (100, 200, 400, 1000, 2000, 4400):
-        predicted = fitted_on_first_fold(n_photos).predict(SCUT.data[test])
-        rows.append({"photos": n_photos, "r": pearson_r(SCUT.target[test], predicted)})
+    (train, test), rows = SCUT.cv[0], []
+    for preset in PRESETS:
+        rows.append({"preset": preset})
+        for n_photos in (25, 50, 100, 200, 400, 1000, 4400):
+            seeds = range(5 if n_photos <= 200 else 1)
+            fits = (pipeline(preset).fit(*sample_of(train, n_photos, s)) for s in seeds)
+            rows[-1][n_photos] = np.mean(
+                [pearson_r(SCUT.target[test], m.predict(SCUT.data[test])) for m in fits]
+            )
     show("Learning curve, tested on the first official fold", rows)
 
 
 def intervals():
     rows = []
-    for n_photos in (100, 4400):
+    for preset, n_photos in product(PRESETS[1:], (100, 4400)):
         inside, widths = [], []
         for train, test in SCUT.cv:
-            train = np.random.default_rng(0).permutation(train)[:n_photos]
-            model = pipeline().fit(SCUT.data[train], SCUT.target[train])
+            model = pipeline(preset).fit(*sample_of(train, n_photos))
             low, high = model.predict(SCUT.data[test], coverage=0.9)[1].T
             inside.extend((low <= SCUT.target[test]) & (SCUT.target[test] <= high))
             widths.extend(high - low)
-        rows.append(
-            {
-                "photos": n_photos,
-                "holds": np.mean(inside),
-                "half width": np.mean(widths) / 2,
-            }
-        )
+        figures = {"holds": np.mean(inside), "half width": np.mean(widths) / 2}
+        rows.append({"preset": preset, "photos": n_photos} | figures)
     show("The 90% interval on the official test folds", rows)
 
 
-def as_jpeg(photo, quality):
-    photo.save(stream := io.BytesIO(), "JPEG", quality=quality)
-    return Image.open(stream)
-
-
 def robustness():
-    changes = {
-        "none": lambda photo: photo,
-        "JPEG quality 75": lambda photo: as_jpeg(photo, 75),
-        "JPEG quality 30": lambda photo: as_jpeg(photo, 30),
-        "half size": lambda photo: photo.resize((175, 175)),
-        "three times the size": lambda photo: photo.resize((1050, 1050)),
-        "tilted 10 degrees": lambda photo: photo.rotate(
-            10, Image.BICUBIC, fillcolor="white"
-        ),
-        "tilted 25 degrees": lambda photo: photo.rotate(
-            -25, Image.BICUBIC, fillcolor="white"
-        ),
-        "mirrored": lambda photo: photo.transpose(Image.FLIP_LEFT_RIGHT),
-        "darkened to 60%": lambda photo: ImageEnhance.Brightness(photo).enhance(0.6),
-        "grey": lambda photo: photo.convert("L"),
+    train, test = SCUT.cv[0]
+    test = np.random.default_rng(0).permutation(test)[:300]
+    photos, rated = (
+        [Image.open(p).convert("RGB") for p in SCUT.data[test]],
+        SCUT.target[test],
+    )
+    changed = {
+        name: [np.asarray(change(photo)) for photo in photos]
+        for name, change in (ORDINARY | UNUSUAL).items()
     }
-    test, model = SCUT.cv[0][1], fitted_on_first_fold(4400)
-    photos = [Image.open(path).convert("RGB") for path in SCUT.data[test]]
-    clean, rows = model.predict(photos), []
-    for name, change in changes.items():
-        predicted = model.predict([change(photo) for photo in photos])
-        rows.append(
-            {
-                "change": name,
-                "r": pearson_r(SCUT.target[test], predicted),
-                "mean shift": np.mean(predicted - clean),
-            }
-        )
-    show("Changed test photos of the first official fold", rows)
+    for preset, n_photos in product(PRESETS[1:], (100, 4400)):
+        model = pipeline(preset, facemasktransformer__on_no_face="nan")
+        clean, rows = model.fit(*sample_of(train, n_photos)).predict(photos), []
+        for name, arrays in changed.items():
+            predicted, ends = model.predict(arrays, coverage=0.9)
+            found = ~np.isnan(predicted)
+            rows.append(
+                {
+                    "change": name,
+                    "r": pearson_r(rated, predicted),
+                    "mean shift": np.nanmean(predicted - clean),
+                    "holds": np.mean(
+                        ((ends[:, 0] <= rated) & (rated <= ends[:, 1]))[found]
+                    ),
+                    "flagged": flag_unusual(model, arrays)[found].mean(),
+                }
+            )
+        show(f"{preset}, fitted on {n_photos}: 300 changed test photos", rows)
 
 
 PARTS = {
     part.__name__: part
-    for part in (scut, london, learning_curve, intervals, robustness, ablation)
+    for part in (
+        london,
+        omi,
+        scut,
+        transfer,
+        learning_curve,
+        intervals,
+        robustness,
+        ablation,
+    )
 }
 
 if __name__ == "__main__":
-    set_cache_budget(4 * 2**30)
+    set_cache_budget(6 * 2**30)
     for name in sys.argv[1:] or PARTS:
         PARTS[name]()

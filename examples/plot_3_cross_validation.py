@@ -26,7 +26,7 @@ else:
     faces = make_rated_faces(100, random_state=0)
 
 # %%
-# Leave out photos that cannot be used, and keep duplicates in one fold.
+# Leave out photos that cannot be used, and keep each person in one fold.
 report = check_faces(faces.data, n_jobs=-1)
 photos, ratings = faces.data[report.usable], faces.target[report.usable]
 folds = {
@@ -41,8 +41,8 @@ for preset in ("paper", "accurate"):
 
 # %%
 # Out-of-fold predictions give bootstrap intervals, and errors beside those of always
-# predicting the mean.
+# predicting the mean. ``evaluate_study`` does all of this in one call.
 predicted = cross_val_predict(model, photos, ratings, **folds)
-print(evaluate_predictions(ratings, predicted).T.round(2))
+print(evaluate_predictions(ratings, predicted, people=folds["groups"]).T.round(2))
 RatingDisplay.from_predictions(ratings, predicted)
 plt.show()

@@ -5,6 +5,10 @@ from functools import partial
 from typing import Any
 
 import numba
+from numba.core.registry import cpu_target
+
+# numba's target, which NUMBA_CPU_NAME and its kin can set below the host's processor.
+HAS_AVX512 = "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2]
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:

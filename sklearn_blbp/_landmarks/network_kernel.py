@@ -13,12 +13,10 @@ import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
-from numba.core.registry import cpu_target
 
-from .._core.jit import kernel
+from .._core.jit import HAS_AVX512, kernel
 
-_, _, _CPU_FEATURES = cpu_target.target_context.codegen().magic_tuple()
-LANES = 16 if "+avx512f" in _CPU_FEATURES else 8  # The channels of a tile.
+LANES = 16 if HAS_AVX512 else 8  # The channels of a tile.
 _PIXELS = 8  # The pixels of a tile: enough sums to keep the multipliers busy.
 
 DENSE, DEPTHWISE, MAX_POOL = range(3)

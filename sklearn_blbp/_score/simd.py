@@ -8,13 +8,15 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
+from .._core.jit import HAS_AVX512
+
 # Four running sums of this width fill half of the processor's vector registers.
-LANES = 64 if binding.get_host_cpu_features().get("avx512f") else 16
+LANES = 64 if HAS_AVX512 else 16
 
 intrinsic: Callable[..., Any] = extending.intrinsic  # Its own type hints mislead.
 
