@@ -23,8 +23,7 @@ from sklearn.exceptions import InconsistentVersionWarning
 from .. import __version__
 from .._core.files import atomic_write
 from .archive import SCHEMA, TooLargeError, open_archive, read_member, uncompressed
-from .migrate_faces import migrate_faces
-from .migrate_features import migrate_features
+from .migration import migrate_format_1
 from .skops_import import skops_io
 from .trusted_types import OWN_NAMES, TRUSTED_TYPES
 
@@ -130,8 +129,7 @@ def load_model(path: str | os.PathLike[str]) -> Any:
         if file_format == 1:
             for part in _parts(model):
                 if isinstance(part, BaseEstimator):
-                    migrate_faces(part)
-                    migrate_features(part)
+                    migrate_format_1(part)
         _make_portable(model)  # No file may choose a folder to write faces to.
     except MemoryError:
         raise

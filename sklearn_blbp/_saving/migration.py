@@ -1,18 +1,31 @@
-"""Bring the later steps from format 1 up to date."""
+"""Bring a model of format 1 up to date, so that it predicts as it did."""
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
 from .._core.base import BlockTransformer, StatelessImageTransformer
 from .._features.block_pca import BlockPCATransformer
+from .._features.shape import FaceShapeTransformer
+from .._mask.face_mask import FaceMaskTransformer
+from .._mask.region import FaceRegionTransformer
 from .._score.kernel_ridge import KernelRidgeCV
 from .._score.nearest import BlockNearestScoreRegressor
 
 
-def migrate_features(step: BaseEstimator) -> None:
+def migrate_format_1(step: BaseEstimator) -> None:
     """Upgrade one step in place."""
     is_fitted = any(name.endswith("_") for name in vars(step))
     match step:
+        # With own landmarks, format 1 cropped to the layout's own outline, counted text
+        # .pts files from 0, and took every point into the shape.
+        case FaceMaskTransformer() if is_fitted:
+            step._format_1_ = True
+            step._note_parameters()
+        case FaceRegionTransformer():
+            step._format_1_ = True
+            step._note_parameters()
+        case FaceShapeTransformer() if is_fitted:
+            step.on_face_ = np.ones(len(step.mean_shape_), bool)
         case StatelessImageTransformer():
             step._note_parameters()
         case BlockTransformer() if is_fitted:
