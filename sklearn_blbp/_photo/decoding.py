@@ -11,9 +11,8 @@ _MIN_IS_WHITE = 0  # TIFF's name and number for grey that is stored as a negativ
 
 def pil_to_rgb(image: Image.Image) -> np.ndarray:
     """Return the pixels upright, as a viewer shows them."""
-    pixels = stored_rgb(
-        image
-    )  # First, as Pillow turns a TIFF upright while loading it.
+    # The pixels come first, as Pillow turns a TIFF upright while loading it.
+    pixels = stored_rgb(image)
     return orientation_of(image).apply(pixels)
 
 

@@ -5,13 +5,14 @@ decodes JPEG, to the same pixels. tifffile reads the kinds of TIFF that Pillow c
 """
 
 import io
+import math
 import re
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
 import simplejpeg
 import tifffile
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import ExifTags, Image, JpegImagePlugin, UnidentifiedImageError
 
 from .decoding import array_to_rgb, pil_to_rgb, stored_rgb
 from .opening import check_size, load_pixels, open_image
@@ -19,6 +20,7 @@ from .orientation import Orientation, orientation_of
 
 _SMALLEST_REDUCED_JPEG = 800  # Pixels on the long side.
 _JPEG_END = b"\xff\xd9"
+_JPEG_FILLER = bytes(range(255))  # Any data will do, but 255 would start a marker.
 # What libjpeg says when it has to make up pixels. Its other warnings are harmless.
 _LOST_PIXELS = re.compile(r"[Pp]remature end|instead of RST|bad \w+ code")
 _TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
@@ -69,20 +71,27 @@ def decode(encoded: bytes, reduction: float) -> Decoded:
     image = read_header(io.BytesIO(encoded))
     if isinstance(image, tifffile.TiffPage):
         return Decoded.in_full(_decode_tiff(image))
-    if image.format in ("JPEG", "MPO"):
+    if isinstance(image, JpegImagePlugin.JpegImageFile):
         return _decode_jpeg(image, encoded, reduction)
     load_pixels(image, encoded)
     return Decoded.in_full(pil_to_rgb(image))
 
 
+def check_unloaded_jpeg(image: Image.Image) -> None:
+    """Refuse a damaged JPEG that Pillow has opened, and would fill up with grey."""
+    if isinstance(image, JpegImagePlugin.JpegImageFile) and image.tile and image.fp:
+        image.fp.seek(0)
+        decode(image.fp.read(), math.inf)
+
+
 def _decode_jpeg(image: Image.Image, encoded: bytes, reduction: float) -> Decoded:
     width, height = image.size
     step = jpeg_step(min(reduction, max(image.size) / _SMALLEST_REDUCED_JPEG))
-    image.draft(None, (max(width // step, 1), max(height // step, 1)))
+    least_size = max(width // step, 1), max(height // step, 1)
+    image.draft(None, least_size)
     step = round(max(width, height) / max(image.size))  # Not every JPEG can be reduced.
     if not encoded.endswith(_JPEG_END):  # A file that lacks only this is whole.
         encoded += _JPEG_END
-    pixels = None
     try:
         pixels = simplejpeg.decode_jpeg(
             encoded, min_width=image.width, min_height=image.height
@@ -90,10 +99,15 @@ def _decode_jpeg(image: Image.Image, encoded: bytes, reduction: float) -> Decode
     except ValueError as error:
         if _LOST_PIXELS.search(str(error)):
             raise ValueError(f"it is cut short or damaged ({error})") from error
-    # simplejpeg stops at harmless warnings too, and rounds CMYK in another way.
-    if pixels is None or image.mode == "CMYK":
-        load_pixels(image, encoded)
-        pixels = stored_rgb(image)
+        # simplejpeg stops at a harmless warning too, which may hide a cut further on.
+        # Bytes put before the end marker become pixels only if some were missing.
+        pixels = _pillows_pixels(encoded, least_size)
+        padded = encoded.removesuffix(_JPEG_END) + _JPEG_FILLER + _JPEG_END
+        if not np.array_equal(pixels, _pillows_pixels(padded, least_size)):
+            raise ValueError("it is cut short or damaged") from error
+    else:
+        if image.mode == "CMYK":  # simplejpeg rounds it in another way.
+            pixels = _pillows_pixels(encoded, least_size)
 
     orientation = orientation_of(image)
     if orientation.transpose:
@@ -103,6 +117,13 @@ def _decode_jpeg(image: Image.Image, encoded: bytes, reduction: float) -> Decode
         orientation.flip_y * (-height % step),
     )
     return Decoded(orientation.apply(pixels), (width, height), step, overhang)
+
+
+def _pillows_pixels(jpeg: bytes, least_size: tuple[int, int]) -> np.ndarray:
+    image = open_image(io.BytesIO(jpeg))
+    image.draft(None, least_size)
+    load_pixels(image, jpeg)
+    return stored_rgb(image)
 
 
 def _has_raw_deep_planes(image: Image.Image) -> bool:

@@ -17,7 +17,7 @@ from .._core.cache import CACHE, LANDMARKS
 from .._core.forks import delaying_forks
 from .._core.validation import is_path
 from .decoding import array_to_rgb, pil_to_rgb
-from .image_file import Decoded, decode, jpeg_step, read_header
+from .image_file import Decoded, check_unloaded_jpeg, decode, jpeg_step, read_header
 
 MAX_FILE_BYTES = 2**31
 _LARGE_FILE_BYTES = 2**25
@@ -111,6 +111,7 @@ class Photo:
     def _take(self, image: Any) -> bytes:
         if isinstance(image, Image.Image):
             with _PIL_LOCKS[id(image) % len(_PIL_LOCKS)]:
+                check_unloaded_jpeg(image)
                 pixels = pil_to_rgb(image)
         else:
             pixels = array_to_rgb(np.asarray(image))

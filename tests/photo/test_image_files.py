@@ -75,10 +75,15 @@ def test_a_jpeg_has_pillows_pixels(photo_of, size, mode, kind, reduction, orient
 @pytest.mark.parametrize("kind", JPEG_KINDS)
 @pytest.mark.parametrize("mode", ["RGB", "L", "CMYK"])
 @pytest.mark.parametrize("kept", [0.4, 0.7, 0.98])
-def test_a_cut_jpeg_with_an_end_marker_is_refused(photo_of, kind, mode, kept):
+@pytest.mark.parametrize("padding", [b"", b"\0\0"], ids=["clean", "harmless warning"])
+def test_a_cut_jpeg_with_an_end_marker_is_refused(photo_of, kind, mode, kept, padding):
     whole = saved(Image.fromarray(RGB).convert(mode), **kind)
+    cut = whole[: int(kept * len(whole))] + b"\xff\xd9"
+    cut = cut.replace(b"\xff\xdb", padding + b"\xff\xdb", 1)
     with pytest.raises(UnreadablePhotoError, match="cut short"):
-        photo_of(whole[: int(kept * len(whole))] + b"\xff\xd9").pixels()
+        photo_of(cut).pixels()
+    with pytest.raises(UnreadablePhotoError, match="cut short"):
+        Photo(Image.open(io.BytesIO(cut)))
 
 
 @pytest.mark.parametrize(
