@@ -19,6 +19,16 @@ GREY_ON_SCREEN = """image => {
     context.drawImage(image, 0, 0);
     return context.getImageData(0, 0, 1, 1).data[0];
 }"""
+PRESS_AT_NEXT_PHOTO = """key => {
+    const before = document.querySelector("img");
+    const skip = document.getElementById("skip");
+    new MutationObserver((_, observer) => {
+        if (document.querySelector("img") === before) return;
+        if (skip.ariaDisabled === "true") return;
+        observer.disconnect();
+        document.dispatchEvent(new KeyboardEvent("keydown", { key }));
+    }).observe(skip, { attributes: true });
+}"""
 
 expect.set_options(timeout=30_000)
 
@@ -132,6 +142,22 @@ def test_repeated_input_counts_once(start_server, enter, rows):
     assert scores(rows) == ["2", "3", "4"]
 
 
+def test_a_quick_answer_counts_unless_it_repeats_the_last(start_server, enter, rows):
+    page = enter(start_server().link)
+    wait_for_photo(page, 1)
+    page.evaluate(PRESS_AT_NEXT_PHOTO, "4")
+    page.keyboard.press("3")
+    wait_for_photo(page, 3)
+    assert scores(rows) == ["3", "4"]
+    page.evaluate(PRESS_AT_NEXT_PHOTO, "5")
+    page.keyboard.press("5")
+    expect(page.locator("#note")).to_contain_text("Too soon")
+    assert scores(rows) == ["3", "4", "5"]
+    button(page, 5).click()
+    wait_for_photo(page, 5)
+    assert scores(rows) == ["3", "4", "5", "5"]
+
+
 def test_nothing_counts_until_the_photo_shows(start_server, enter, rows):
     held = []
     page = enter(
@@ -142,6 +168,7 @@ def test_nothing_counts_until_the_photo_shows(start_server, enter, rows):
     page.wait_for_timeout(500)
     page.keyboard.press("5")
     button(page, 5).click(force=True)
+    expect(page.locator("#note")).to_contain_text("Too soon")
     assert len(held) > 1  # The next photos are preloaded.
     released = page.evaluate("performance.now()")
     for route in held:

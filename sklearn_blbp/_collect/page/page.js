@@ -5,16 +5,17 @@ import { keyHint, typeKey } from "./keys.js";
 import { keepPhotos, loadPhoto, nextPaint } from "./photos.js";
 import { drawScale, markScore } from "./scale.js";
 
-// Input this soon after a new screen is the second half of a double tap.
-const SETTLE_MS = 300;
+// The same answer this soon after a new photo may be the second half of a double tap.
+const REPEAT_MS = 300;
 const TIMEOUT_MS = 15000;
 
 const $ = (id) => document.getElementById(id);
 
 let rater; // The code that was entered.
 let view; // The server's last word on what to show.
-let shownAt; // When the present screen was drawn.
-let openSince = Infinity; // Input that began before this time is ignored.
+let shownAt = Infinity; // When the screen was drawn. No earlier input counts.
+let lastScore; // The answer before this one: a number, or null for a skip.
+let repeatTimer;
 let pressedAt; // When the pointer went down for the coming click.
 let typing = { typed: "" };
 
@@ -45,7 +46,7 @@ function askToRetry(title, text, { canSkip = false } = {}) {
 
 /** Send a change until it arrives. The server ignores one that it already has. */
 async function save(action, fields, note = "") {
-  allowInput(false);
+  stopInput();
   for (let isRetry = false; ; isRetry = true) {
     let next;
     try {
@@ -59,8 +60,21 @@ async function save(action, fields, note = "") {
   }
 }
 
-function allowInput(isAllowed) {
-  openSince = isAllowed ? performance.now() : Infinity;
+function stopInput() {
+  shownAt = Infinity;
+  clearTimeout(repeatTimer);
+  markButtons(false);
+}
+
+async function takeInput() {
+  shownAt = await nextPaint();
+  markButtons(true);
+  const repeat = lastScore === null ? "#skip" : `#scores [value="${lastScore}"]`;
+  document.querySelector(repeat)?.setAttribute("aria-disabled", true);
+  repeatTimer = setTimeout(markButtons, REPEAT_MS, true);
+}
+
+function markButtons(isAllowed) {
   // Not `disabled`, which would drop a screen reader's place on the page.
   for (const button of document.querySelectorAll("button:not(form *)")) {
     const isUsable = isAllowed && (button !== $("undo") || view.last);
@@ -81,7 +95,7 @@ async function show(next, note = "") {
   const isAtStart = next.block > 0 && next.done * next.n_blocks === next.block * next.total;
   const startsBlock = isAtStart && (!view || view.done < next.done);
   view = next;
-  allowInput(false);
+  stopInput();
   keepPhotos(view.steps.map((step) => step.photo));
   typing = { typed: "" };
   markScore("");
@@ -100,8 +114,7 @@ async function show(next, note = "") {
   } else if (!(await showPhoto())) {
     return save("answer", { ...view.steps[0], score: null, response_time_ms: null });
   }
-  shownAt = await nextPaint();
-  setTimeout(allowInput, SETTLE_MS, true);
+  await takeInput();
 }
 
 /** Put the photo in its frame. Return false if it fails, and the rater skips it. */
@@ -110,7 +123,11 @@ async function showPhoto() {
   drawScale(view.scores, view.wording);
   $("frame").style.setProperty("--aspect", view.aspect);
   $("frame").replaceChildren();
-  showScreen("rating");
+  if ($("rating").hidden) {
+    showScreen("rating");
+    // The second half of a double tap on Start could land on any score.
+    await new Promise((resolve) => setTimeout(resolve, REPEAT_MS));
+  }
   for (;;) {
     try {
       $("frame").replaceChildren(await loadPhoto(view.steps[0].photo));
@@ -124,12 +141,21 @@ async function showPhoto() {
   }
 }
 
+/** Save a score, or null for a skip, whose key or button went down at `time`. */
 function answer(score, time) {
   if ($("rating").hidden) return;
+  if (score === lastScore && time < shownAt + REPEAT_MS) return refuseEarlyInput();
+  lastScore = score;
   markScore(String(score));
   const response_time_ms = Math.round(time - shownAt);
   const note = score === null ? "Skipped." : "";
   save("answer", { ...view.steps[0], score, response_time_ms }, note);
+}
+
+function refuseEarlyInput() {
+  if ($("rating").hidden) return;
+  if (typing.typed) showTyping({ typed: "" });
+  $("note").textContent = "Too soon to count for this photo.";
 }
 
 function undo() {
@@ -154,7 +180,7 @@ async function enter(code) {
 }
 
 function leave() {
-  allowInput(false);
+  stopInput();
   sessionStorage.removeItem(location.pathname);
   showScreen("welcome");
 }
@@ -164,7 +190,8 @@ function onClick(id, act) {
     // `detail` counts the clicks of a double click, and is 0 without a pointer.
     const beganAt = event.detail ? (pressedAt ?? event.timeStamp) : event.timeStamp;
     pressedAt = undefined;
-    if (beganAt >= openSince && event.detail <= 1) act(event);
+    if (beganAt < shownAt || event.detail > 1) refuseEarlyInput();
+    else act(beganAt, event.target);
   });
 }
 
@@ -174,11 +201,11 @@ function onKey(event) {
     if (event.key !== "Tab" && event.target !== $("code")) event.preventDefault();
     return;
   }
-  if (event.timeStamp < openSince || event.ctrlKey || event.metaKey || event.altKey) {
-    return;
-  }
+  if (event.ctrlKey || event.metaKey || event.altKey) return;
   const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
-  if (key === "u") undo();
+  if (event.timeStamp < shownAt) {
+    if (/^[\ds-]$/.test(key)) refuseEarlyInput();
+  } else if (key === "u") undo();
   else if (key === "s") answer(null, event.timeStamp);
   else if ($("rating").hidden) return;
   else if (/^[\d-]$/.test(key) || (key === "Enter" && typing.typed)) type(event);
@@ -206,10 +233,10 @@ $("welcome").addEventListener("submit", (event) => {
   event.preventDefault();
   enter($("code").value.trim());
 });
-onClick("scores", ({ target, timeStamp }) => {
-  if (target.matches("button")) answer(Number(target.value), timeStamp);
+onClick("scores", (time, target) => {
+  if (target.matches("button")) answer(Number(target.value), time);
 });
-onClick("skip", (event) => answer(null, event.timeStamp));
+onClick("skip", (time) => answer(null, time));
 onClick("undo", undo);
 onClick("continue", () => show(view));
 onClick("leave", leave);
