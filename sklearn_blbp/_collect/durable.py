@@ -1,13 +1,13 @@
 """Writes that are on the disk itself when they return, and are never left half done."""
 
+import errno
 import os
-import stat
 import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from .._core.files import atomic_write
+from .._core.files import LOCKED_FILE, LockedFileError, atomic_write
 
 
 def append(path: Path, content: bytes) -> None:
@@ -24,15 +24,15 @@ def append(path: Path, content: bytes) -> None:
         raise
 
 
-def replace(path: Path, content: bytes, mode: int | None = None) -> None:
-    """Write a whole file. It keeps its permissions, unless ``mode`` gives others."""
-    if mode is None and path.exists():
-        mode = stat.S_IMODE(path.stat().st_mode)
-    with atomic_write(path) as file:
-        if mode is not None:
-            Path(file.name).chmod(mode)
-        file.write(content)
-        _sync(file)
+def replace(path: Path, content: bytes, *, private: bool = False) -> None:
+    """Write a whole file. If it is new and ``private``, only its owner can read it."""
+    try:
+        with atomic_write(path, private=private) as file:
+            file.write(content)
+            _sync(file)
+    except LockedFileError as error:
+        error.kept.unlink()  # Each retry would leave another copy of the ratings.
+        raise PermissionError(errno.EACCES, LOCKED_FILE, str(path)) from error
     if sys.platform != "win32":  # The new name is part of the folder's own data.
         folder = os.open(path.parent, os.O_RDONLY)
         try:

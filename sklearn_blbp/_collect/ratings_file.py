@@ -81,7 +81,7 @@ class RatingsFile:
         if found != ours:
             if found:
                 name = f"{self.path.name}.{datetime.now():%Y%m%d-%H%M%S-%f}.bak"
-                durable.replace(self.path.with_name(name), found)
+                durable.replace(self.path.with_name(name), found, private=True)
                 self._tell(
                     f"warning: '{self.path}' was not as this command left it, and is "
                     f"written again. The other version is kept as '{name}'."

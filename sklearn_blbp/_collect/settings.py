@@ -9,8 +9,6 @@ from . import durable
 from .design import Design
 from .ratings_file import RatingsFile
 
-_OWNER_ONLY = 0o600
-
 
 @dataclass(frozen=True)
 class Settings:
@@ -58,7 +56,7 @@ def settle(design: Design, file: RatingsFile) -> Settings:
 def save_settings(settings: Settings, ratings_path: Path) -> None:
     """Write the settings where only their owner can read the token."""
     text = json.dumps(asdict(settings), indent=2)
-    durable.replace(_beside(ratings_path), f"{text}\n".encode(), _OWNER_ONLY)
+    durable.replace(_beside(ratings_path), f"{text}\n".encode(), private=True)
 
 
 def _beside(ratings_path: Path) -> Path:

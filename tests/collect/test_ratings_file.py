@@ -150,3 +150,18 @@ def test_permissions(study, output):
     study.undo("ann")
     assert output.stat().st_mode & 0o777 == 0o640
     assert output.with_name("ratings.csv.settings.json").stat().st_mode & 0o777 == 0o600
+
+
+def test_an_undo_on_a_locked_file_leaves_no_copy(study, output, rows, monkeypatch):
+    def refuse(*_):
+        raise PermissionError
+
+    study.answer("ann", 5)
+    before = set(output.parent.iterdir())
+    with monkeypatch.context() as patch:
+        patch.setattr("pathlib.Path.replace", refuse)  # As Windows does.
+        assert study.undo("ann").status_code == 503
+    assert "such as a spreadsheet" in study.told[-1]
+    assert set(output.parent.iterdir()) == before
+    assert len(rows()) == 1
+    assert study.undo("ann").json["accepted"]
