@@ -53,7 +53,8 @@ class _Gate:
 
 _GATE = _Gate()
 if hasattr(os, "register_at_fork"):
-    # Later hooks run first, and this module's takes a lock that the work may need.
+    # This import registers a hook that takes a lock which the work may need. Ours must
+    # wait for the work before that, and the hook that is registered last runs first.
     import concurrent.futures.thread  # noqa: F401
 
     os.register_at_fork(

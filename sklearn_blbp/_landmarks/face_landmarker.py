@@ -15,7 +15,7 @@ from . import task_file
 from .network import Network
 from .network_input import fill_view
 
-_N_POINTS = 468  # Those that it shares with the face mesh. Ten more are on the irises.
+_N_POINTS = 468  # The points of the face mesh. Ten more are on the irises.
 _SAME_BOX = 0.5  # Boxes with a larger intersection over union are averaged.
 _SAME_FACE = 0.3  # Boxes with a larger one share their best score.
 _CROP = 1.5  # The side of the landmark network's view, in sides of the detector's box.

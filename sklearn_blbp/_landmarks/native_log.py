@@ -15,7 +15,7 @@ _CHATTER = re.compile(
 
 @contextmanager
 def without_chatter() -> Iterator[None]:
-    """Hold back standard error, then pass on all but native notes and warnings.
+    """Hold back standard error, and then pass on all but those notes.
 
     The stream belongs to the whole process: one thread at a time may use this.
     """
