@@ -1,5 +1,3 @@
-"""BlockPCATransformer's cache, its threads and its handling of grey faces."""
-
 import threading
 
 import numpy as np
@@ -7,11 +5,20 @@ import pytest
 from helpers import landmarks_in_photo
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image, ImageOps
+from sklearn.decomposition import PCA
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 import sklearn_blbp
-from sklearn_blbp import BlockPCATransformer, make_blbp_pipeline
+from sklearn_blbp import (
+    BlockHistogramTransformer,
+    BlockPCATransformer,
+    FaceMaskTransformer,
+    FaceShapeTransformer,
+    LBPRotTransformer,
+    make_blbp_pipeline,
+)
 from sklearn_blbp._features import block_pca, lbp
 from sklearn_blbp._features.view import grey_copy
 
@@ -101,3 +108,27 @@ def test_a_grey_model_ignores_colour_and_a_mixed_one_learns_it(rated):
     model.fit([*grey, *rated.data[20:40]], [1] * 20 + [5] * 20)
     low, high = model.predict([*in_grey(rated.data[40:41]), rated.data[40]])
     assert high - low > 3
+
+
+@pytest.mark.parametrize("whiten", [0, 0.5, 1])
+def test_block_pca_equals_a_pca_per_block(whiten):
+    images = list(np.random.default_rng(0).integers(256, size=(70, 24, 24), dtype="u1"))
+    blocks = make_pipeline(LBPRotTransformer(), BlockHistogramTransformer(2))
+    pca = PCA(3, svd_solver="full")
+    expected = np.hstack(
+        [pca.fit_transform(b) for b in np.swapaxes(blocks.fit_transform(images), 0, 1)]
+    )
+    expected /= expected.std(axis=0) ** whiten
+    expected /= np.sqrt(expected.var(axis=0).sum())
+    found = BlockPCATransformer(blocks, 3, whiten=whiten).fit_transform([*images, None])
+    assert_allclose(np.abs(found[:-1]), np.abs(expected), atol=1e-3)
+    assert np.isnan(found[-1]).all()
+
+
+def test_block_pca_survives_identical_faces(portrait):
+    faces = FaceMaskTransformer().fit_transform([portrait] * 2)
+    assert (
+        not BlockPCATransformer(FaceShapeTransformer(), whiten=0.5)
+        .fit_transform(faces)
+        .any()
+    )

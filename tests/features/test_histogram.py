@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 
@@ -14,6 +14,7 @@ from sklearn_blbp import (
     CodeMap,
     FaceMaskTransformer,
     LBPRotTransformer,
+    clear_cache,
 )
 
 
@@ -90,3 +91,61 @@ def test_bad_grid(n_blocks):
 def test_missing_step_is_named():
     with pytest.raises(TypeError, match="Put a LBPRotTransformer before"):
         BlockHistogramTransformer().fit([np.eye(9)])
+
+
+@given(
+    st.sampled_from([4, 6, 8]),
+    st.sampled_from(["ror", "uniform"]),
+    st.integers(1, 5),
+    st.booleans(),
+)
+def test_mirror_equals_the_mean_with_the_flipped_image(
+    n_points, method, n_blocks, overlap
+):
+    image = np.random.default_rng(0).integers(
+        256, size=(17, 6 * n_blocks, 3), dtype="u1"
+    )
+    codes = LBPRotTransformer(n_points, method=method, colour=True, weighted=True)
+    code_maps = codes.fit_transform([image, image[:, ::-1]])
+    both = BlockHistogramTransformer(n_blocks, overlap=overlap).fit_transform(code_maps)
+    expected = both.mean(axis=0).reshape(n_blocks, n_blocks, -1)[
+        :, : (n_blocks + 1) // 2
+    ]
+    for half in BlockHistogramTransformer(
+        n_blocks, overlap=overlap, mirror=True
+    ).fit_transform(code_maps):
+        assert_allclose(half.reshape(expected.shape), expected, 1e-4)
+
+
+def test_overlap_shares_one_vote_among_the_nearest_blocks():
+    mask = np.zeros((6, 6), bool)
+    mask[2, 3] = True
+    code_map = CodeMap(np.zeros((6, 6), np.uint8), mask, 1)
+    shares = BlockHistogramTransformer(3, overlap=True).fit_transform([code_map])
+    assert (shares.reshape(3, 3) * 16).tolist() == [[0, 3, 1], [0, 9, 3], [0, 0, 0]]
+
+
+def test_normalise_gives_roots_of_shares():
+    code_maps = [random_map(20, 20)]
+    counts = BlockHistogramTransformer(3, overlap=True).fit_transform(code_maps)
+    roots = BlockHistogramTransformer(3, overlap=True, normalise=True).fit_transform(
+        code_maps
+    )
+    n_pixels = code_maps[0].mask.sum()
+    assert counts.sum() == pytest.approx(n_pixels)
+    assert_allclose(roots**2, counts / n_pixels, 1e-5)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"n_blocks": 3}, {"overlap": True}, {"mirror": True}, {"normalise": True}],
+)
+def test_the_cache_tells_each_parameter_apart(portrait, change):
+    faces = FaceMaskTransformer().fit_transform([portrait])
+    code_maps = LBPRotTransformer().transform(faces)
+    BlockHistogramTransformer().fit_transform(code_maps)
+    found = BlockHistogramTransformer(**change).fit_transform(code_maps)
+    clear_cache()
+    assert_array_equal(
+        found, BlockHistogramTransformer(**change).fit_transform(code_maps)
+    )

@@ -4,12 +4,12 @@ from helpers import face_of
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from scipy.ndimage import map_coordinates
 from skimage import data
 from skimage.feature import local_binary_pattern
 
-from sklearn_blbp import CodeMap, Face, LBPRotTransformer
+from sklearn_blbp import BlockHistogramTransformer, CodeMap, Face, LBPRotTransformer
 
 shapes = st.tuples(st.integers(1, 20), st.integers(1, 20))
 # Few levels make many ties, which is where inexact arithmetic shows.
@@ -17,8 +17,16 @@ images = arrays(np.uint8, shapes, elements=st.sampled_from([0, 1, 2, 3, 100, 200
 radii = st.sampled_from([0.5, 1, 1.5, 2, 3, 7.3])
 
 
+def noise(*shape, seed=0):
+    return np.random.default_rng(seed).integers(256, size=shape, dtype=np.uint8)
+
+
+def code_map_of(image, **parameters):
+    return LBPRotTransformer(**parameters).fit_transform([image])[0]
+
+
 def codes_of(image, **parameters):
-    return LBPRotTransformer(**parameters).fit_transform([image])[0].codes
+    return code_map_of(image, **parameters).codes
 
 
 def smallest_rotations(n_points):
@@ -134,3 +142,64 @@ def test_bad_image_is_named(image, why):
 def test_code_map_refuses_codes_past_its_bins():
     with pytest.raises(ValueError, match="below n_codes=3"):
         CodeMap(np.full((2, 2), 3, np.uint8), np.ones((2, 2), bool), 3)
+
+
+@pytest.mark.parametrize("n_points", [4, 8, 12])
+def test_uniform_codes_group_pixels_as_scikit_image_does(n_points):
+    image = np.random.default_rng(0).permutation(3600).reshape(60, 60)
+    ours = code_map_of(image, n_points=n_points, radius=2, method="uniform")
+    theirs = local_binary_pattern(image, n_points, 2, "nri_uniform")
+    pairs = np.unique(
+        [ours.codes[2:-2, 2:-2].ravel(), theirs[2:-2, 2:-2].ravel()], axis=1
+    )
+    assert ours.n_codes == n_points * (n_points - 1) + 3
+    assert pairs.shape[1] == len(set(pairs[0])) == len(set(pairs[1]))
+
+
+def test_weights_are_the_contrast_with_the_neighbours():
+    image = noise(90, 70)
+    grid, angles = np.indices(image.shape), np.arange(8) * np.pi / 4
+    offsets = 1.5 * np.column_stack([np.sin(angles), np.cos(angles)])
+    neighbours = [
+        map_coordinates(image, grid + o[:, None, None], float, 1, "nearest")
+        for o in offsets
+    ]
+    code_map = code_map_of(image, radius=1.5, weighted=True)
+    assert_allclose(
+        code_map.weights, np.abs(np.array(neighbours) - image).sum(axis=0), atol=0.02
+    )
+    assert_array_equal(code_map.codes, code_map_of(image, radius=1.5).codes)
+    histogram = BlockHistogramTransformer(1).fit_transform([code_map])[0, 0]
+    assert_allclose(
+        histogram,
+        np.bincount(code_map.codes.ravel(), code_map.weights.ravel(), 36),
+        1e-4,
+    )
+
+
+def test_planes_are_each_channel_at_each_radius():
+    image = noise(20, 30, 3)
+    planes = code_map_of(image, radius=(1, 3), colour=True).codes
+    assert planes.shape == (6, 20, 30)
+    assert_array_equal(planes[1], code_map_of(image, radius=3).codes)
+    red_difference = image[..., 0] - image @ [0.299, 0.587, 0.114]
+    assert np.mean(planes[2] == code_map_of(red_difference).codes) > 0.9
+    assert (code_map_of(image[..., 0], colour=True).codes[1:] == 35).all()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"n_points": 4},
+        {"radius": 2},
+        {"method": "uniform"},
+        {"colour": True},
+        {"weighted": True},
+    ],
+)
+def test_the_cache_tells_each_parameter_apart(portrait, change):
+    face = face_of(portrait)
+    code_map_of(face)
+    found, expected = (code_map_of(image, **change) for image in (face, face.pixels))
+    assert_array_equal(found.codes, expected.codes)
+    assert_array_equal(found.weights, expected.weights)

@@ -4,8 +4,9 @@ import joblib
 import numpy as np
 import pytest
 from distributed import Client, LocalCluster
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.experimental import enable_halving_search_cv  # noqa: F401
+from sklearn.metrics import r2_score
 from sklearn.model_selection import (
     GridSearchCV,
     GroupKFold,
@@ -37,6 +38,7 @@ def serial_scores(rated, rated_paths):
 
 def test_the_search_learns_the_synthetic_score(serial_scores):
     assert serial_scores.min() > 0.4
+    assert len(set(serial_scores)) == 3  # No candidate was given another's features.
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
@@ -87,12 +89,18 @@ def test_other_searches(rated, rated_paths, search, options):
     assert fitted.fit(rated_paths, rated.target).best_score_ > 0.3
 
 
-def test_cross_val_predict_with_groups(rated, rated_paths):
-    folds = {"cv": GroupKFold(3), "groups": np.arange(60) // 4}
-    predicted = cross_val_predict(
-        make_blbp_pipeline(), rated_paths, rated.target, **folds
+@pytest.mark.parametrize("preset", ["paper", "accurate"])
+def test_held_out_predictions_owe_nothing_to_their_own_ratings(rated, preset):
+    photos, ratings, people = rated.data[:24], rated.target[:24], np.arange(24) // 4
+    folds = list(GroupKFold(2).split(photos, groups=people))
+    (train, test), changed = folds[0], np.copy(ratings)
+    changed[test] += 1
+    before, after = (
+        cross_val_predict(make_blbp_pipeline(preset), photos, y, cv=folds)
+        for y in (ratings, changed)
     )
-    assert pearson_r(rated.target, predicted) > 0.4
+    assert_array_equal(after[test], before[test])
+    assert_allclose(after[train], before[train] + 1, atol=1e-4)
 
 
 def test_paper_preset_on_scut(data_dir, landmark_model):
@@ -131,9 +139,6 @@ def test_accurate_preset_on_scut(data_dir, landmark_model):
 
 def test_accurate_preset_learns_the_synthetic_score(rated):
     model = make_blbp_pipeline("accurate")
-    assert (
-        pearson_r(
-            rated.target, cross_val_predict(model, rated.data, rated.target, cv=2)
-        )
-        > 0.7
-    )
+    predicted = cross_val_predict(model, rated.data, rated.target, cv=2)
+    assert pearson_r(rated.target, predicted) > 0.7
+    assert r2_score(rated.target, predicted) > 0.5  # r is blind to offset and scale.
