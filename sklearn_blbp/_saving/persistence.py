@@ -35,7 +35,7 @@ _LIBRARIES = ("mediapipe", "numpy", "scikit-learn", "skops")
 def save_model(model: BaseEstimator, path: str | os.PathLike[str]) -> None:
     """Write a model to a compressed file, whole or not at all.
 
-    The file holds no photo and no path: ``memory`` folders are left out of it. See
+    The file holds no photo, and ``memory`` folders are left out of it. See
     :ref:`saving` for what it does hold.
 
     Parameters
