@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .. import __version__
-from .._core.messages import count
+from .._core.messages import count, some_of
 from .._features.embedding import BlockEmbeddingTransformer
 from .._features.network_files import DEFAULT_NETWORK, PINNED_REVISIONS
 from .._features.view import steps_of
@@ -82,16 +82,22 @@ def summary(
     """Say how well each model did, and whether one is better."""
     overall, sentences = figures[figures.group == "all"], []
     for name, rows in overall.groupby("preset", sort=False):
-        scores = "; ".join(
-            with_interval(row, "pearson") + f" for '{row.trait}'" * (len(rows) > 1)
-            for _, row in rows.iterrows()
-        )
-        what = "ratings" if len(rows) > 1 else f"rating ('{rows.trait.iloc[0]}')"
-        sentences.append(
-            f"On {count(rows.n.max(), 'held-out photo')}, the {design.title(name)} "
-            f"predicted the mean {what} with a correlation, and 95% interval, of "
-            f"r = {scores}."
-        )
+        start = f"On {count(rows.n.max(), 'held-out photo')}, the {design.title(name)}"
+        has_failed = ~(rows.pearson > 0) & (len(design.folds) > 1)
+        if scores := "; ".join(
+            f"{with_interval(row, 'pearson')} for '{row.trait}'"
+            for _, row in rows[~has_failed].iterrows()
+        ):
+            sentences.append(
+                f"{start} predicted the mean rating with a correlation, and 95% "
+                f"interval, of r = {scores}."
+            )
+        if has_failed.any():
+            sentences.append(
+                f"{start} could not predict {some_of(rows.trait[has_failed])}. An r "
+                "below 0 means only that: a model that learns nothing predicts its "
+                "training mean, which is lowest when the test photos' is highest."
+            )
     for _, row in comparisons.iterrows():
         verdict = "cannot be told apart from"
         if row.difference_low > 0 or row.difference_high < 0:

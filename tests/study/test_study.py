@@ -164,3 +164,12 @@ def test_two_photos_of_each_person_leak_nothing(data_dir, landmark_model):
     figures = evaluate_study(photos, ratings, cv=5, learning_curve=False).figures
     assert figures.pearson[0] < 0.2
     assert figures.coverage[0] > 0.85
+
+
+def test_a_model_that_learns_nothing_is_not_called_reversed(rated, rated_paths):
+    result = evaluate_study(
+        rated_paths[:20], rated.target[:20], models=DummyRegressor()
+    )
+    assert result.figures.pearson_high[0] < 0
+    assert "could not predict 'score'" in str(result)
+    assert "r = " not in str(result)
