@@ -15,12 +15,11 @@ from sklearn.svm import SVR
 from sklearn.utils import Bunch, check_array
 from tqdm import tqdm
 
-from ._core.validation import as_samples
+from ._core.validation import as_samples, number_people
 from ._features.gabor import GaborTransformer
 from ._features.histogram import BlockHistogramTransformer
 from ._features.lbp import LBPRotTransformer
 from ._mask.face_mask import FaceMaskTransformer
-from ._metrics.evaluation import number_people
 from ._metrics.pearson import pearson_scorer
 from ._model.presets import make_blbp_pipeline, make_block_count_search
 from ._score.nearest import BlockNearestScoreRegressor

@@ -64,6 +64,10 @@ class ImageTransformer(TransformerMixin, TakesImages, auto_wrap_output_keys=None
 
     _record_name: str
 
+    def __init_subclass__(cls, **options: Any) -> None:
+        # Records are never put in a DataFrame, and scikit-learn asks of each subclass.
+        super().__init_subclass__(auto_wrap_output_keys=None, **options)
+
     def set_output(self, *, transform: Any = None) -> Self:
         """Accept a pipeline's choice of container, which does not apply to records."""
         return self

@@ -157,8 +157,10 @@ def as_floats(name: str, values: Any) -> np.ndarray:
 
 
 def trait_names(y: Any) -> list[str] | None:
-    """Give the labels of a table of ratings. An array has none."""
-    return [str(label) for label in y.columns] if hasattr(y, "columns") else None
+    """Give the labels of a table or a named column of ratings. An array has none."""
+    if hasattr(y, "columns"):
+        return [str(label) for label in y.columns]
+    return [str(y.name)] if getattr(y, "name", None) else None
 
 
 def trait_index(target: Any, names: list[str] | None, n_traits: int) -> int:
@@ -167,3 +169,18 @@ def trait_index(target: Any, names: list[str] | None, n_traits: int) -> int:
         check_choice("target", target, names)
         return names.index(target)
     return check_integer("target", target, 0, n_traits - 1)
+
+
+def number_people(people: Any, n_photos: int, name: str = "people") -> np.ndarray:
+    """Number the distinct labels. A photo with no label is a person of its own."""
+    if people is None:
+        return np.arange(n_photos)
+    if np.shape(people) != (n_photos,):
+        raise ValueError(
+            f"{name} must have shape ({n_photos},), one label for each photo; got "
+            f"{np.shape(people)}."
+        )
+    import pandas as pd  # Slow to import, and the steps alone do not need it.
+
+    codes, labels = pd.factorize(pd.Series(people))
+    return np.where(codes < 0, len(labels) - 1 + np.cumsum(codes < 0), codes)

@@ -29,7 +29,7 @@ from .network import Network, choose_precision, load_network
 from .network_files import DEFAULT_NETWORK, check_extra, find_network, weights_hash
 
 _BATCH = 8
-# Folds on threads would otherwise embed the same faces, and each use every core.
+# Folds on threads would otherwise load the network and embed the same faces at once.
 _one_at_a_time = threading.Lock()
 
 
@@ -143,9 +143,10 @@ class BlockEmbeddingTransformer(BlockTransformer):
         check_choice("precision", self.precision, ("auto", "float32", "bfloat16"))
         rows, columns = check_grid(self.n_blocks)
         as_records(X, Face, "FaceMaskTransformer")
-        folder, self.revision_ = self._find(self.revision)
-        self.weights_hash_ = weights_hash(folder)
-        network = self._network(folder)
+        with delaying_forks(), _one_at_a_time:
+            folder, self.revision_ = self._find(self.revision)
+            self.weights_hash_ = weights_hash(folder)
+            network = self._network(folder)
         check_integer("n_blocks", max(rows, columns), 1, network.n_patches)
         layer = round(network.depth * 5 / 6) if self.layer is None else self.layer
         self.layer_ = check_integer("layer", layer, 1, network.depth)

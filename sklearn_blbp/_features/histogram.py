@@ -131,9 +131,10 @@ class BlockHistogramTransformer(BlockTransformer):
     def _leftward(
         self, code_map: CodeMap, slopes: np.ndarray, bins: np.ndarray, mean: np.ndarray
     ) -> np.ndarray:
-        """Tell how much more than half of ``slopes * (bins - mean)`` is the left's.
+        """For each mirrored pair, tell how much more than half the left block adds.
 
-        The two blocks of a mirrored pair are told apart by their votes.
+        The pair adds ``slopes * (bins - mean)``. Each bin is shared out by the two
+        blocks' votes in it.
         """
         votes = count_codes(code_map, check_grid(self.n_blocks), self.overlap)
         left, right = (

@@ -7,7 +7,13 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import check_random_state
 
-from .._core.validation import as_floats, check_integer, check_number, trait_names
+from .._core.validation import (
+    as_floats,
+    check_integer,
+    check_number,
+    number_people,
+    trait_names,
+)
 from .bootstrap import Bootstrap
 from .correlation import correlate, ranks
 from .reliability import as_sparse, split_half_reliability
@@ -156,26 +162,15 @@ def check_predictions(
     y_true: Any, y_pred: Any
 ) -> tuple[np.ndarray, np.ndarray, list[str]]:
     """Return (photos, traits) ratings and predictions, and the traits' names."""
-    rated = _as_table("y_true", y_true)
+    rated, names = _as_table("y_true", y_true), trait_names(y_true)
+    if names and names[1:] and sorted(names) == sorted(trait_names(y_pred) or ()):
+        y_pred = y_pred.rename(columns=str)[names]
     predicted = _as_table("y_pred", y_pred, rated.shape)
     may_have_gaps = np.ndim(y_true) == 2 or np.ma.isMaskedArray(y_true)
     if not may_have_gaps and np.isnan(rated[~np.isnan(predicted)]).any():
         raise ValueError("y_true contains NaN. Leave out the photos with no rating.")
     numbered = [str(trait) for trait in range(rated.shape[1])]
-    return rated, predicted, trait_names(y_true) or numbered
-
-
-def number_people(people: Any, n_photos: int, name: str = "people") -> np.ndarray:
-    """Number the distinct labels. A photo with no label is a person of its own."""
-    if people is None:
-        return np.arange(n_photos)
-    if np.shape(people) != (n_photos,):
-        raise ValueError(
-            f"{name} must have shape ({n_photos},), one label for each photo; got "
-            f"{np.shape(people)}."
-        )
-    codes, labels = pd.factorize(pd.Series(people))
-    return np.where(codes < 0, len(labels) - 1 + np.cumsum(codes < 0), codes)
+    return rated, predicted, names or numbered
 
 
 def rows_by_group(groups: Any, n_photos: int) -> dict[str, np.ndarray]:

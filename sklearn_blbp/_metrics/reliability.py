@@ -21,7 +21,7 @@ def split_half_reliability(scores: csr_array, seed: int) -> float:
     """Correlate the means of random halves of the raters, corrected to all of them."""
     scores = scores[np.diff(scores.indptr) >= 2]
     counts = np.diff(scores.indptr)
-    # Dealing keeps a photo's halves even, however few of the raters saw it.
+    # A photo's scores go to the halves in turn, so both get some, whoever saw it.
     photos = np.repeat(np.arange(len(counts)), counts)
     halves = 2 * photos + (np.arange(scores.nnz) - scores.indptr[photos]) % 2
     sizes, by_rater = np.bincount(halves), scores.tocsc()
@@ -83,7 +83,7 @@ def _within(values: np.ndarray, labels: np.ndarray) -> np.float64:
 def _two_way_residual(
     values: np.ndarray, photo: np.ndarray, rater: np.ndarray
 ) -> tuple[float, int]:
-    """Fit a constant for each photo and rater. Give the residual and its freedom."""
+    """Give the residual sum of squares and degrees of freedom of photo + rater."""
     terms = np.column_stack([photo, photo.max() + 1 + rater])
     # Columns of unit length make the iteration converge in a few steps.
     entries = np.bincount(terms.ravel())[terms.ravel()] ** -0.5
@@ -115,7 +115,8 @@ def rater_agreement(scores: csr_array, raters: list[str]) -> pd.DataFrame:
     upper = np.tanh(np.arctanh(table.agreement.clip(-0.999, 0.999)) + error)
     faults = {
         "constant": (table.sd < 1e-12) & (table.n > 3),
-        "reversed": upper < 0,
-        "low": upper < table.agreement.median() / 2,
+        # Of two raters who disagree, nothing tells which is at fault.
+        "reversed": (upper < 0) & (len(table) > 2),
+        "low": (upper < table.agreement.median() / 2) & (len(table) > 2),
     }
     return table.assign(flag=np.select([*faults.values()], [*faults], ""))

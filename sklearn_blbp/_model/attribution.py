@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._core.threads import blas_threads_for
-from .._score.kernel_ridge import KernelRidgeCV
 from .._score.nearest import BlockNearestScoreRegressor
 from .parts import View
 
@@ -16,11 +15,6 @@ class Attribution(NamedTuple):
     baseline: float
     shares: list[np.ndarray]  # For each view, (photos, blocks).
     slopes: np.ndarray | None  # Of kernel ridge, (photos, features).
-
-
-def can_attribute(regressor: Any) -> bool:
-    """Tell whether a regressor's predictions can be split."""
-    return isinstance(regressor, KernelRidgeCV | BlockNearestScoreRegressor)
 
 
 def attribute(

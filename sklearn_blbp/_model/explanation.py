@@ -11,8 +11,8 @@ from .._core.validation import describe, trait_index
 from .._features.block_layout import locate_blocks
 from .._landmarks.sources import split_sample
 from .._mask.face_mask import NoFaceError
-from .attribution import attribute, can_attribute
-from .parts import View, regressor_of, trace_views, unwrap
+from .attribution import attribute
+from .parts import View, faces_of, has_own_regressor, regressor_of, trace_views, unwrap
 
 
 class Explanation(NamedTuple):
@@ -96,8 +96,8 @@ def explain_rating(model: Any, photo: Any, *, target: int | str = 0) -> Explanat
     if len(X) != 1:
         raise ValueError(f"photo must be one row; got {len(X)}.")
     features, views = trace_views(model, X)
-    faces = [view.faces[0] for view in views if view.faces]
-    if not (faces and can_attribute(regressor)):
+    faces = faces_of(views)
+    if not (faces and has_own_regressor(regressor)):
         raise ValueError(
             "Only a pipeline like the presets can be explained: FaceMaskTransformer, "
             "then features, then BlockNearestScoreRegressor or KernelRidgeCV."

@@ -15,6 +15,7 @@ from .._features.block_pca import BlockPCATransformer
 from .._features.view import steps_of
 from .._landmarks.sources import split_sample
 from .._mask.face_mask import FaceMaskTransformer, NoFaceError
+from .._score.base import FaceRegressor
 from .._score.kernel_ridge import KernelRidgeCV
 
 
@@ -22,9 +23,8 @@ class View(NamedTuple):
     """One branch of a model, and what it makes of some photos."""
 
     name: str
-    steps: list[
-        Any
-    ]  # From the faces on, with a BlockPCATransformer's own in its place.
+    # The steps from the face on. A BlockPCATransformer is replaced by those within it.
+    steps: list[Any]
     pca: BlockPCATransformer | None
     faces: list[Face | None] | None  # None for a column that holds no photos.
     columns: slice  # Its features among the regressor's.
@@ -61,6 +61,26 @@ def regressor_of(model: Any) -> Any:
     return last if last is unwrap(last) else regressor_of(last)
 
 
+def has_own_regressor(model: Any) -> bool:
+    """Tell whether the model ends in one of this package's regressors."""
+    return isinstance(regressor_of(model), FaceRegressor)
+
+
+def photo_column(model: Any) -> Any:
+    """Name the column of photos, if the model starts with a ``ColumnTransformer``."""
+    while hasattr(model, "estimator"):  # A search.
+        model = model.estimator
+    for _, transformer, column in getattr(steps_of(model)[0], "transformers", ()):
+        if any(isinstance(step, FaceMaskTransformer) for step in steps_of(transformer)):
+            return column[0] if isinstance(column, list) else column
+    return None
+
+
+def faces_of(views: list[View]) -> list[Face | None] | None:
+    """Return the faces of the first view that looks at photos."""
+    return next((view.faces for view in views if view.faces), None)
+
+
 def gives_intervals(model: Any) -> bool:
     """Tell whether the model's ``predict`` takes a ``coverage``."""
     return isinstance(steps_of(unwrap(model))[-1], KernelRidgeCV)
@@ -87,8 +107,7 @@ def trace_views(model: Any, X: Any) -> tuple[Any, list[View]]:
         start += features.shape[1]
     if len(views) > 1 and not isinstance(regressor_of(model), KernelRidgeCV):
         # Other regressors cannot tell apart the views that they were given as one row.
-        faces = next((view.faces for view in views if view.faces), None)
-        views = [View("features", [], None, faces, slice(0, start), 1)]
+        views = [View("features", [], None, faces_of(views), slice(0, start), 1)]
     return parts[0] if len(parts) == 1 else np.hstack(parts), views
 
 

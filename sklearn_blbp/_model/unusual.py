@@ -12,9 +12,8 @@ from .._core.records import Face
 from .._landmarks.layouts import outline
 from .._mask.alignment import fill_hull
 from .._score.kernel_ridge import KernelRidgeCV
-from .._score.repeats import group_repeats
-from .attribution import can_attribute
-from .parts import View, regressor_of, trace_views
+from .._score.repeats import group_repeats, have_repeats
+from .parts import View, faces_of, has_own_regressor, regressor_of, trace_views
 
 _N_NEAREST = 5
 _USUAL_SHARE = 0.98
@@ -70,7 +69,7 @@ class UnusualFaces:
     def __init__(self, model: Any) -> None:
         check_is_fitted(model)
         self._model, self._regressor = model, regressor_of(model)
-        if not can_attribute(self._regressor):
+        if not has_own_regressor(self._regressor):
             raise ValueError(
                 "model must end in BlockNearestScoreRegressor or KernelRidgeCV; got "
                 f"{type(self._regressor).__name__}."
@@ -80,7 +79,7 @@ class UnusualFaces:
 
     def __call__(self, photos: Any) -> np.ndarray:
         features, views = trace_views(self._model, photos)
-        faces = next((view.faces for view in views if view.faces), None)
+        faces = faces_of(views)
         if faces is None:
             raise ValueError("model must have a FaceMaskTransformer.")
         flags = np.array([face is not None and _is_spoilt(face) for face in faces])
@@ -92,14 +91,16 @@ class UnusualFaces:
                 flags[kept[batch]] |= self._is_far(rows.astype(np.float32), parts)
         return flags
 
-    def were_fitted(self, photos: Any) -> np.ndarray:
-        """Tell which photos are, or are copies of, those of the training faces."""
+    def overlap(self, photos: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Mark the copies of training photos, and the likely photos of their people."""
         features, _ = trace_views(self._model, photos)
         rows = np.nan_to_num(self._regressor._scaled(features)).astype(np.float32)
         _, nearest = pairwise_distances_argmin_min(rows, self._training)
         among = euclidean_distances(self._training[:_BATCH], self._training)
+        # A face's distance to itself is not quite 0 after rounding.
         others = np.where(among > 0.05 * among.mean(), among, np.inf).min(axis=1)
-        return nearest < _COPY_DISTANCE * np.median(others)
+        is_copy = nearest < _COPY_DISTANCE * np.median(others)
+        return is_copy, have_repeats(rows, self._training)
 
     def _parts(self, views: list[View]) -> list[slice]:
         """List the columns to compare: not shape, which mostly follows the pose."""

@@ -167,6 +167,11 @@ def _parts(model: Any) -> Iterator[Any]:
 def _make_portable(model: Any) -> None:
     """Unset every ``memory``, and replace the pandas types that skops cannot save."""
     for part in _parts(model):
+        # A metadata request refers back to its estimator, and skops would loop.
+        if request := getattr(part, "_metadata_request", None):
+            for owned in (request, *vars(request).values()):
+                if hasattr(owned, "owner"):
+                    owned.owner = type(part).__name__
         if isinstance(part, dict):
             for name, value in part.items():
                 if str(name).rpartition("__")[2] in ("memory", "param_memory"):

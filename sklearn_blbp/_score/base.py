@@ -63,10 +63,12 @@ class FaceRegressor(MultiOutputMixin, RegressorMixin, FittedParameters):
         )
         rows = X.reshape(len(X), -1)
         has_face = np.isfinite(np.einsum("ij->i", rows))  # The fastest pass over X.
-        if not np.isnan(rows[~has_face]).all():
+        if (is_partial := ~np.isnan(rows[~has_face]).all(axis=1)).any():
+            row = np.flatnonzero(~has_face)[is_partial][0]
             raise ValueError(
-                "X contains NaN or infinity. Only a whole row of NaN, for a photo with "
-                "no face, is allowed."
+                f"X contains NaN or infinity, in row {row}. Only a whole row of NaN, "
+                "for a photo with no face, is allowed. Beside other columns, leave "
+                "such photos out: check_faces finds them."
             )
         return X, has_face
 
@@ -95,7 +97,8 @@ class FaceRegressor(MultiOutputMixin, RegressorMixin, FittedParameters):
         if not has_face.any():
             raise ValueError(f"Cannot fit: none of the {len(y)} photos has a face.")
         weights = (~np.isnan(y.T) * has_face * _check_weights(sample_weight, len(y))).T
-        for trait in np.flatnonzero(~weights.any(axis=0)):
+        if not (is_rated := weights.any(axis=0)).all():
+            trait = int(np.argmin(is_rated))
             name = (
                 self.target_names_[trait] if self.target_names_ else f"column {trait}"
             )

@@ -1,15 +1,14 @@
 """From features to ratings, by a weighted sum of similarities to the training faces."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
-import pandas as pd
 from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted
 from xxhash import xxh3_64_intdigest
 
 from .._core.threads import blas_threads_for
-from .._core.validation import as_floats, check_integer, check_number
+from .._core.validation import as_floats, check_integer, check_number, number_people
 from .base import FaceRegressor, traits_by_weights
 from .repeats import group_repeats
 from .ridge_solver import Solution, similarity, solve, squared_lengths
@@ -57,7 +56,7 @@ class KernelRidgeCV(FaceRegressor):
     intercept_ : float or array of shape (n_targets,)
         The mean training rating.
     target_names_ : list of str or None
-        The traits, if y was a DataFrame.
+        The traits, if y was a DataFrame or a named Series.
     n_features_in_ : int
         The number of features.
 
@@ -78,6 +77,10 @@ class KernelRidgeCV(FaceRegressor):
     >>> rating.round(2), interval.shape
     (array([0.84]), (1, 2))
     """
+
+    # Routed groups and coverage are always wanted, with no set_fit_request.
+    __metadata_request__fit: ClassVar = {"groups": True}
+    __metadata_request__predict: ClassVar = {"coverage": True}
 
     def __init__(
         self, gamma: float = 0.25, max_centres: int = 6000, *, alphas: Any = None
@@ -146,7 +149,7 @@ class KernelRidgeCV(FaceRegressor):
         weights: np.ndarray,
         people: np.ndarray,
     ) -> Solution:
-        """Solve once for each set of traits that the same rows have."""
+        """Solve for all traits. Those that are missing for the same rows share work."""
         n_centres, n_traits = min(len(rows), self.max_centres), targets.shape[1]
         alphas, errors = np.empty(n_traits), np.full(targets.shape, np.nan)
         coefficients = np.zeros((n_centres, n_traits))
@@ -266,11 +269,7 @@ def _people(
     if groups is None:
         labels = group_repeats(rows, n_seeds=_MOST_HELD_OUT)
         return np.where(labels < _MOST_HELD_OUT, labels, -1)
-    if np.shape(groups) != (n_samples,):
-        raise ValueError(
-            f"groups must have the shape ({n_samples},); got {np.shape(groups)}."
-        )
-    return pd.factorize(np.asarray(groups)[sources], use_na_sentinel=False)[0]
+    return number_people(groups, n_samples, "groups")[sources]
 
 
 def _reach(sizes: np.ndarray, share: float) -> float:

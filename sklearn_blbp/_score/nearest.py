@@ -68,7 +68,7 @@ class BlockNearestScoreRegressor(FaceRegressor):
     weights_ : array of the shape of ``ratings_``
         The weight of each, which is 0 where it is missing or the photo has no face.
     target_names_ : list of str or None
-        The traits, if y was a DataFrame.
+        The traits, if y was a DataFrame or a named Series.
     slope_, intercept_ : float or array of shape (n_targets,)
         The line that is applied to the mean: 1 and 0 without ``rescale``.
     grid_ : (int, int) or None

@@ -38,6 +38,15 @@ def group_repeats(features: np.ndarray, n_seeds: int | None = None) -> np.ndarra
     return labels
 
 
+def have_repeats(rows: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Mark the rows that probably show the face of one of the known rows."""
+    if len(known) + len(rows) < _FEWEST_ROWS:
+        return np.zeros(len(rows), bool)
+    directions = _directions(np.concatenate([known, rows]))
+    _, cosines = _nearest(directions[len(known) :], directions[: len(known)])
+    return cosines > _chance_level(directions)
+
+
 def _directions(features: np.ndarray) -> np.ndarray:
     centred = features - features.mean(axis=0, dtype=float).astype(np.float32)
     variances = np.einsum("ij,ij->j", centred, centred)
@@ -58,7 +67,10 @@ def _chance_level(directions: np.ndarray) -> float:
 
 
 def _link(directions: np.ndarray, threshold: float) -> np.ndarray:
-    """Join mutual nearest groups, round after round. Their means give their cosine."""
+    """Join groups that are each other's nearest, round after round.
+
+    The mean cosine between two groups' rows is the product of their mean directions.
+    """
     labels = np.arange(len(directions))
     leaders, means, sizes = labels.copy(), directions, np.ones(len(directions))
     while len(leaders) > 1:
@@ -75,7 +87,7 @@ def _link(directions: np.ndarray, threshold: float) -> np.ndarray:
         sizes[first] += sizes[second]
         share = (sizes[second] / sizes[first])[:, np.newaxis]
         joined = (1 - share) * means[first] + share * means[second]
-        # A mean is no nearer to a row than its parts were, so closed groups stay so.
+        # A group with none near enough is dropped: no later mean can be nearer to it.
         is_open[second], is_open[first] = False, True
         leaders, means, sizes = leaders[is_open], means[is_open], sizes[is_open]
         means[np.cumsum(is_open)[first] - 1] = joined

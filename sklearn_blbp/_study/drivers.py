@@ -9,8 +9,8 @@ from .._core.records import Face
 from .._features.block_layout import locate_blocks
 from .._landmarks.layouts import outline
 from .._mask.alignment import fill_hull
-from .._model.attribution import attribute, can_attribute
-from .._model.parts import View, regressor_of, trace_views
+from .._model.attribution import attribute
+from .._model.parts import View, faces_of, has_own_regressor, regressor_of, trace_views
 
 
 class Drivers:
@@ -21,10 +21,10 @@ class Drivers:
         self._steps: dict[str, list[Any]] = {}
         self._outlines: dict[int, list[tuple[np.ndarray, tuple[int, ...]]]] = {}
 
-    def add(self, fitted: Any, photos: list[Any], traits: dict[int, int]) -> None:
+    def add(self, fitted: Any, photos: Any, traits: dict[int, int]) -> None:
         """Split a model's predictions, if it is one that can be split."""
         regressor = regressor_of(fitted)
-        if not can_attribute(regressor):
+        if not has_own_regressor(regressor):
             return
         features, views = trace_views(fitted, photos)
         for trait, column in traits.items():
@@ -35,7 +35,7 @@ class Drivers:
 
     def _note_faces(self, views: list[View]) -> None:
         self._steps |= {view.name: view.steps for view in views if view.faces}
-        for face in filter(None, views[0].faces or ()):
+        for face in filter(None, faces_of(views) or ()):
             centred = face.landmarks - np.divide(face.mask.shape[::-1], 2)
             self._outlines.setdefault(len(centred), []).append(
                 (centred, face.mask.shape)

@@ -23,19 +23,25 @@ def make_folds(cv: Any, people: np.ndarray, seed: int = 0) -> Folds:
                 f"{n_people}. Use fewer folds, or say who is in each photo."
             )
         cv = GroupKFold(cv, shuffle=True, random_state=seed)
-    splitter = check_cv(cv)
-    takes_groups = splitter.get_metadata_routing().consumes("split", ["groups"])
-    return list(splitter.split(people, people, people if takes_groups else None))
+    return list(
+        check_cv(cv).split(people, people, people if takes_groups(cv) else None)
+    )
 
 
-def given_folds(labels: Any) -> Folds:
+def takes_groups(cv: Any) -> bool:
+    """Tell whether ``cv`` is a splitter that keeps groups together."""
+    routing = getattr(cv, "get_metadata_routing", None)
+    return bool(routing and routing().consumes("split", ["groups"]))
+
+
+def given_folds(labels: Any, trains: bool) -> Folds:
     """Read "train" and "test" as one split, and any other labels as a fold each."""
     text = pd.Series(labels).convert_dtypes().astype("string").str.strip().str.lower()
     names = text.fillna("").to_numpy(str)
     train, test = (
         np.flatnonzero(np.char.startswith(names, s)) for s in ("train", "test")
     )
-    if len(train) and len(test):
+    if len(test) and (len(train) or not trains):
         return [(train, test)]
     distinct = sorted(set(names) - {""}, key=lambda name: (len(name), name))
     if len(distinct) < 2 or len(train):
@@ -55,7 +61,7 @@ def with_folds(
     """Make a study's folds, and leave out the photos that are in none."""
     rows, split = np.arange(len(study.photos)), study.labels("split")
     if split is not None:
-        folds = given_folds(split)
+        folds = given_folds(split, trains)
     elif not trains:
         folds = [(rows[:0], rows)]
     elif isinstance(cv, Integral):

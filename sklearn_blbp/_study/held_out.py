@@ -12,10 +12,10 @@ from sklearn.pipeline import Pipeline
 
 from .._core.messages import count, some_of
 from .._metrics.correlation import correlate
-from .._model.parts import gives_intervals, regressor_of, unwrap
-from .._score.base import FaceRegressor
+from .._model.parts import gives_intervals, has_own_regressor, regressor_of, unwrap
+from .._score.kernel_ridge import KernelRidgeCV
 from .drivers import Drivers
-from .folds import Folds
+from .folds import Folds, takes_groups
 from .rated_photos import RatedPhotos
 
 COVERAGE = 0.9
@@ -41,7 +41,7 @@ class HeldOut(NamedTuple):
         self, fitted: Any, study: RatedPhotos, rows: np.ndarray, traits: dict[int, int]
     ) -> None:
         """Predict some rows. ``traits`` maps the study's traits to the model's."""
-        photos = study.photos.iloc[rows].tolist()
+        photos = study.input_for(fitted, rows)
         if gives_intervals(fitted):
             predicted, ends = unwrap(fitted).predict(photos, coverage=COVERAGE)
             columns = [predicted, ends[..., 0], ends[..., 1]]
@@ -59,13 +59,21 @@ def fit_traits(
     """Fit a copy of a model to some traits, on the rows that have any of them."""
     ratings = study.ratings.iloc[:, traits]
     rows = rows[ratings.iloc[rows].notna().any(axis=1)]
-    y = ratings.iloc[rows] if len(traits) > 1 else ratings.iloc[rows, 0].to_numpy()
-    extras = {}
-    knows_people = study.labels("person") is not None
-    if knows_people and isinstance(model, Pipeline) and gives_intervals(model):
-        extras[f"{model.steps[-1][0]}__groups"] = study.people[rows]
+    y = ratings.iloc[rows] if len(traits) > 1 else ratings.iloc[rows, 0]
+    are_known = study.labels("person") is not None
+    extras = dict.fromkeys(_group_parameters(model, are_known), study.people[rows])
     with config_context(enable_metadata_routing=False):
-        return clone(model).fit(study.photos.iloc[rows].tolist(), y, **extras)
+        return clone(model).fit(study.input_for(model, rows), y, **extras)
+
+
+def _group_parameters(model: Any, are_known: bool) -> list[str]:
+    """Name the parameter of ``fit``, if any, that should be told who is in a photo."""
+    if isinstance(model, Pipeline):
+        name, last = model.steps[-1]
+        return [f"{name}__{rest}" for rest in _group_parameters(last, are_known)]
+    if isinstance(model, KernelRidgeCV):  # It can guess for itself.
+        return ["groups"] * are_known
+    return ["groups"] * takes_groups(getattr(model, "cv", None))
 
 
 def _fits(
@@ -73,7 +81,7 @@ def _fits(
 ) -> Iterator[tuple[Any, dict[int, int]]]:
     """Fit all traits at once if the regressor allows gaps, and else one at a time."""
     present = np.flatnonzero(study.ratings.iloc[rows].notna().any()).tolist()
-    at_once = isinstance(regressor_of(model), FaceRegressor)
+    at_once = has_own_regressor(model)
     for traits in [present] if at_once else [[trait] for trait in present]:
         own = {trait: column for column, trait in enumerate(traits)}
         yield fit_traits(model, study, rows, traits), own
@@ -94,7 +102,7 @@ def apply_fitted(model: Any, study: RatedPhotos) -> HeldOut:
     """Predict with a model as it stands. Its traits are matched by name."""
     names = getattr(regressor_of(model), "target_names_", None)
     wanted = study.ratings.columns.tolist()
-    n_outputs = np.size(model.predict(study.photos.iloc[:1].tolist()))
+    n_outputs = np.size(model.predict(study.input_for(model, [0])))
     if names and set(wanted) <= set(names):
         traits = {trait: names.index(name) for trait, name in enumerate(wanted)}
     elif n_outputs == len(wanted) and (n_outputs == 1 or not names):
@@ -139,10 +147,10 @@ def learning_curve(
 def _predict_few(
     model: Any, study: RatedPhotos, train: np.ndarray, test: np.ndarray, out: np.ndarray
 ) -> None:
-    # The model fitted on all the photos, so it fails here for want of enough of them.
+    # A step such as PCA(50) refuses so few photos. The curve then lacks this point.
     with suppress(ValueError):
         for fitted, traits in _fits(model, study, train):
-            predicted = fitted.predict(study.photos.iloc[test].tolist())
+            predicted = fitted.predict(study.input_for(model, test))
             out[test[:, np.newaxis], [*traits]] = np.reshape(predicted, (len(test), -1))
 
 

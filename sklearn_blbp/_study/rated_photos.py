@@ -8,9 +8,16 @@ import numpy as np
 import pandas as pd
 
 from .._core.messages import some_of
-from .._core.validation import as_floats, as_samples, describe, trait_names
+from .._core.validation import (
+    as_floats,
+    as_samples,
+    describe,
+    number_people,
+    trait_names,
+)
 from .._landmarks.sources import split_sample
-from .._metrics.evaluation import check_scores, number_people
+from .._metrics.evaluation import check_scores
+from .._model.parts import photo_column
 from .check import FaceReport, check_faces, find_faults
 from .people import join_labels, same_label
 
@@ -31,14 +38,26 @@ class RatedPhotos:
     report: FaceReport | None = None
 
     @classmethod
-    def of(cls, photos: Any, ratings: Any = None, rater_scores: Any = None) -> Self:
-        """Take what a loader returned, or photos and ratings."""
+    def of(
+        cls,
+        photos: Any,
+        ratings: Any = None,
+        rater_scores: Any = None,
+        column: Any = None,
+    ) -> Self:
+        """Take what a loader returned, or ratings with photos or a table of them."""
         loaded: Mapping[str, Any] = {}
         if isinstance(photos, Mapping):
             loaded, photos = photos, photos["data"]
             if ratings is not None or rater_scores is not None:
                 raise ValueError("With ratings or rater_scores, give the photos alone.")
             ratings, rater_scores = loaded["target"], loaded.get("rater_scores")
+        elif column is not None:
+            if column not in getattr(photos, "columns", ()):
+                raise ValueError(
+                    f"photos must be a DataFrame with the column {column!r}."
+                )
+            loaded, photos = {"frame": photos}, photos[column]
         samples = as_samples(photos)
         table = _as_ratings(ratings, len(samples), loaded.get("target_names"))
         names = [describe(split_sample(s)[0], row) for row, s in enumerate(samples)]
@@ -59,6 +78,15 @@ class RatedPhotos:
             len(samples),
             np.arange(len(samples)),
         )
+
+    def input_for(self, model: Any, rows: Any) -> Any:
+        """Give some rows' photos, in a table if the model takes other columns too."""
+        if (column := photo_column(model)) is None:
+            return self.photos.iloc[rows].tolist()
+        table = self.columns.reindex(self.photos.index)
+        table = table.loc[:, ~table.columns.astype(str).str.startswith("@")]
+        table[column] = self.photos
+        return table.iloc[rows]
 
     def with_labels(self, parameter: str, labels: Any) -> Self:
         """Keep a parameter's column, or its labels, as the column ``@parameter``."""
@@ -133,7 +161,7 @@ def _as_ratings(ratings: Any, n_photos: int, names: Any) -> pd.DataFrame:
             f"{values.shape}."
         )
     values = values.reshape(n_photos, -1)
-    names = trait_names(ratings) or names or [getattr(ratings, "name", None) or "score"]
+    names = trait_names(ratings) or names or ["score"]
     if len(set(names)) != values.shape[1]:
         names = [f"score_{trait + 1}" for trait in range(values.shape[1])]
     return pd.DataFrame(values, columns=[str(name) for name in names])

@@ -63,7 +63,7 @@ class StudyResult:
     @property
     def methods(self) -> str:
         """A paragraph of methods, with the versions and the seed."""
-        return methods(self._design)
+        return methods(self._design, len(self.reliability) > 0)
 
     def to_html(
         self, path: str | os.PathLike[str] | None = None, *, show_faces: bool = False

@@ -10,8 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
 from .._core.validation import check_flags, check_integer
-from .._model.attribution import can_attribute
-from .._model.parts import regressor_of
+from .._model.parts import has_own_regressor, photo_column, regressor_of
 from .._model.presets import make_blbp_pipeline, make_block_count_search
 from .._model.unusual import UnusualFaces
 from . import held_out as runs
@@ -48,7 +47,8 @@ def evaluate_study(
     Parameters
     ----------
     photos : Bunch, or sequence of shape (n_photos,)
-        The result of :func:`~sklearn_blbp.datasets.load_rated_faces`, or photos.
+        The result of :func:`~sklearn_blbp.datasets.load_rated_faces`, or photos. For a
+        model that starts with a ``ColumnTransformer``, its DataFrame.
     ratings : array or DataFrame of shape (n_photos,) or (n_photos, n_traits)
         Not needed with a Bunch. NaN is a missing rating.
     models : str, estimator, or a list or dict of them, default="accurate"
@@ -101,7 +101,8 @@ def evaluate_study(
         name: make_blbp_pipeline(model, n_jobs) if presets[name] else model
         for name, model in named.items()
     }
-    study = RatedPhotos.of(photos, ratings, rater_scores)
+    columns = [c for c in map(photo_column, estimators.values()) if c is not None]
+    study = RatedPhotos.of(photos, ratings, rater_scores, *columns[:1])
     for parameter, labels in (("person", person), ("group", group), ("split", split)):
         study = study.with_labels(parameter, labels)
     study = study.usable(n_jobs, verbose, guess_people=True)
@@ -157,10 +158,13 @@ def _name_models(models: Any) -> dict[str, Any]:
 def _without_training_photos(study: RatedPhotos, models: dict[str, Any]) -> RatedPhotos:
     for model in models.values():
         check_is_fitted(model)
-        if can_attribute(regressor_of(model)):
-            known, photos = UnusualFaces(model), study.photos.tolist()
-            batches = gen_batches(len(photos), _BATCH)
-            seen = np.concatenate([known.were_fitted(photos[b]) for b in batches])
+        if has_own_regressor(model):
+            known, batches = UnusualFaces(model), gen_batches(len(study.photos), _BATCH)
+            seen, alike = np.hstack(
+                [known.overlap(study.input_for(model, b)) for b in batches]
+            )
+            is_alike = study.labels("alike") if "@alike" in study.columns else False
+            study = study.with_labels("alike", alike | is_alike)
             study = study.without(np.where(seen, "the model was fitted on it", ""))
             if seen.any() and len(study.photos) < 3:
                 raise ValueError(

@@ -13,7 +13,7 @@ from .._core.messages import count, some_of
 from .._features.embedding import BlockEmbeddingTransformer
 from .._features.network_files import DEFAULT_NETWORK, PINNED_REVISIONS
 from .._features.view import steps_of
-from .._model.parts import unwrap
+from .._model.parts import has_own_regressor, regressor_of
 from .folds import Folds
 from .held_out import HeldOut
 from .rated_photos import RatedPhotos
@@ -82,7 +82,10 @@ def summary(
     """Say how well each model did, and whether one is better."""
     overall, sentences = figures[figures.group == "all"], []
     for name, rows in overall.groupby("preset", sort=False):
-        start = f"On {count(rows.n.max(), 'held-out photo')}, the {design.title(name)}"
+        photos = count(rows.n.max(), "held-out photo" if design.refit else "photo")
+        if rows.n.nunique() > 1:
+            photos = f"{rows.n.min():,} to {photos}"
+        start = f"On {photos}, the {design.title(name)}"
         has_failed = ~(rows.pearson > 0) & (len(design.folds) > 1)
         if scores := "; ".join(
             f"{with_interval(row, 'pearson')} for '{row.trait}'"
@@ -99,7 +102,11 @@ def summary(
                 "training mean, which is lowest when the test photos' is highest."
             )
     for _, row in comparisons.iterrows():
-        verdict = "cannot be told apart from"
+        verdict = (
+            "cannot be told apart from"
+            if pd.notna(row.difference_low)
+            else "differs from"
+        )
         if row.difference_low > 0 or row.difference_high < 0:
             verdict = "is better than" if row.difference > 0 else "is worse than"
         sentences.append(
@@ -113,10 +120,32 @@ def summary(
             f"For {count(n_leaking, 'test photo')}, the given split has {who} in "
             "training too. Another photo of one person would flatter these figures."
         )
+    return sentences if design.refit else sentences + _caveats_of_fitted(design)
+
+
+def _caveats_of_fitted(design: Design) -> list[str]:
+    """Say how a model that was not fitted here may be at odds with this study."""
+    alike, traits, sentences = design.study.labels("alike"), [*design.study.ratings], []
+    if alike is not None and alike.any():
+        sentences.append(
+            f"Of these photos, {alike.sum():,} may show people whom the model was "
+            "fitted on, which would flatter these figures."
+        )
+    for name, model in design.estimators.items():
+        fitted = getattr(regressor_of(model), "target_names_", None)
+        if not has_own_regressor(model):
+            sentences.append(
+                f"The {design.title(name)} cannot tell whether it was fitted on some "
+                "of these photos."
+            )
+        elif fitted and not set(traits) <= set(fitted):
+            sentences.append(
+                f"The {design.title(name)} was fitted on {some_of(fitted)}."
+            )
     return sentences
 
 
-def methods(design: Design) -> str:
+def methods(design: Design, has_reliability: bool) -> str:
     """Describe the study as a paper would."""
     study, n_folds = design.study, len(design.folds)
     n_people = len(set(study.people))
@@ -143,7 +172,7 @@ def methods(design: Design) -> str:
         "Intervals are 95% expanded percentile intervals from 2,000 bootstrap samples "
         "of the people, and treat the predictions as fixed.",
     ]
-    if study.rater_scores is not None:
+    if has_reliability:
         alpha = " and alpha (Cronbach, 1951)" if study.raters else ""
         sentences.append(
             "Agreement is given as intraclass correlations (Shrout and Fleiss, "
@@ -168,10 +197,15 @@ def _describe_model(design: Design, name: str) -> str:
     title, model = design.title(name), design.estimators[name]
     if preset := design.presets[name]:
         return f"The {title} {_PRESETS[preset]}."
-    steps = ", ".join(type(step).__name__ for step in steps_of(unwrap(model)))
+    steps = ", ".join(
+        type(s).__name__ for s in steps_of(getattr(model, "estimator", model))
+    )
+    if hasattr(model, "estimator"):
+        steps = f"{type(model).__name__} over {steps}"
     networks = {
         Path(part.model).name
         for part in model.get_params().values()
         if isinstance(part, BlockEmbeddingTransformer)
     }
-    return f"The {title} is {steps}{''.join(f', with {n}' for n in networks)}."
+    blocks = "".join(f", with blocks of the network {name}" for name in networks)
+    return f"The {title} is {steps}{blocks}."

@@ -1,10 +1,12 @@
 """``sklearn-blbp evaluate``: run a study, print its result and write its report."""
 
 from argparse import Namespace
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from sklearn.utils import Bunch
 
 from .._core.tables import write_table
 from .._model.parts import regressor_of
@@ -26,14 +28,13 @@ _OUTPUTS = (*(f"{t}.csv" for t in _TABLES), *(f"{p}.png" for p in _PLOTS), _REPO
 
 def run(options: Namespace) -> None:
     models: Any = list(dict.fromkeys(options.preset or ["accurate"]))
+    traits: list[str] = []
     if options.model:
         from ._saved_model import load_pipeline  # Slow to import.
 
         models = {options.model.name: (model := load_pipeline(options.model))}
         traits = getattr(regressor_of(model), "target_names_", None) or []
-        if len(traits) > 1 and not (options.trait or options.score_column):
-            options.trait = traits
-    faces = read_study(options)
+    faces = _read(options, traits)
     if options.output:
         inputs = [*input_files(options), *filter(None, [options.model])]
         prepare_folder(options.output, _OUTPUTS, inputs)
@@ -56,9 +57,17 @@ def run(options: Namespace) -> None:
         _write(result, options.output, options.show_faces)
 
 
+def _read(options: Namespace, traits: list[str]) -> Bunch:
+    """Read a saved model's traits, unless others are named or the table lacks them."""
+    if traits and not (options.trait or options.score_column):
+        with suppress(ValueError):
+            return read_study(Namespace(**vars(options) | {"trait": traits}))
+    return read_study(options)
+
+
 def _print(result: StudyResult, group: str | None) -> None:
     design = result._design
-    scheme = f"{len(design.folds)} folds pooled" if design.folds[1:] else "held out"
+    scheme = f"{len(design.folds)} folds pooled" if design.folds[1:] else "one test set"
     for _, row in result.figures.iterrows():
         trait = f", {row.trait}" if result.figures.trait.nunique() > 1 else ""
         subset = "" if row.group == "all" else f", {group} = {row.group}"

@@ -14,8 +14,7 @@ from tqdm import tqdm
 from .._core.cache import clear_cache
 from .._core.messages import count
 from .._core.tables import csv_line
-from .._model.attribution import can_attribute
-from .._model.parts import face_step, gives_intervals, regressor_of
+from .._model.parts import face_step, gives_intervals, has_own_regressor, regressor_of
 from .._model.unusual import UnusualFaces
 from .._study.inspection import Finding, inspect_photos
 from ._console import say, shows_progress
@@ -39,7 +38,7 @@ def run(options: Namespace) -> None:
     if maps:
         names = [name for per_photo in maps for name in per_photo]
         prepare_folder(options.maps, names, [options.model, *photos])
-    is_unusual = UnusualFaces(model) if can_attribute(regressor_of(model)) else None
+    is_unusual = UnusualFaces(model) if has_own_regressor(model) else None
     landmarker = face_step(model).landmarker_
 
     prefixes = [f"{trait}_" for trait in traits] if len(traits) > 1 else [""]
@@ -71,7 +70,7 @@ def run(options: Namespace) -> None:
 
 def _traits(regressor: Any) -> list[str]:
     """Name a column for each trait. A model of one has the column ``score``."""
-    if not can_attribute(regressor):
+    if not has_own_regressor(regressor):
         return ["score"]
     n_traits = np.size(getattr(regressor, "mean_rating_", regressor.intercept_))
     names = regressor.target_names_ or [f"score_{n + 1}" for n in range(n_traits)]

@@ -95,7 +95,7 @@ class ContributionDisplay:
         # One small, strong block would otherwise wash out all the others.
         sizes = np.abs(density[density != 0])
         reach = np.quantile(sizes, 0.99) if sizes.size else 1
-        title = ", ".join(terms).replace("-", "\N{MINUS SIGN}")
+        title = ",\n".join(terms).replace("-", "\N{MINUS SIGN}")
         image = show_map(on_map, face, density, title, vmin=-reach, vmax=reach)
         label = "Rating points per 1% of the face's area"
         on_map.figure.colorbar(image, ax=on_map, label=label, extend="both")

@@ -33,12 +33,19 @@ def row_of_axes(ax: Any, n_panels: int, size: tuple[float, float]) -> np.ndarray
         return plt.figure(figsize=size, layout="compressed").subplots(1, n_panels)
     if isinstance(ax, Axes):
         ax.set_axis_off()
-        width = 1 / n_panels
-        ax = [ax.inset_axes((i * width, 0, 0.8 * width, 1)) for i in range(n_panels)]
+        # True subplots, unlike insets, get room for their labels and colour bars.
+        whole = ax.get_subplotspec() or _cell_of(ax)
+        cells = whole.subgridspec(1, n_panels)
+        ax = [ax.figure.add_subplot(cells[panel]) for panel in range(n_panels)]
     axes = np.ravel(ax)
     if len(axes) != n_panels or not all(isinstance(one, Axes) for one in axes):
         raise ValueError(f"ax must be one matplotlib Axes, or {n_panels} of them.")
     return axes
+
+
+def _cell_of(ax: Axes) -> Any:
+    left, bottom, right, top = ax.get_position().extents
+    return ax.figure.add_gridspec(left=left, bottom=bottom, right=right, top=top)[0]
 
 
 def plain(text: str, max_length: int = 60) -> dict[str, Any]:

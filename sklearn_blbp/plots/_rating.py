@@ -116,7 +116,7 @@ class RatingDisplay:
         for trait, panel in enumerate(self.axes_):
             title = self._draw(panel, rated[:, trait], predicted[:, trait], has_room)
             if len(traits) > 1:
-                title = f"{plain(traits[trait], 25)['text']}: {title}"
+                title = f"{plain(traits[trait], 25)['text']}\n{title}"
             panel.set_title("", fontsize="medium").set(**plain(title, 80))
         return self
 

@@ -5,6 +5,7 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import run_python
 from numpy.testing import assert_allclose
 from PIL import Image
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict
@@ -214,3 +215,15 @@ def test_the_real_network_on_london(data_dir, landmark_model):
     model = make_blbp_pipeline("deep", n_jobs=-1)
     predicted = cross_val_predict(model, london.data, london.target, cv=folds)
     assert blbp.pearson_r(london.target, predicted) > 0.7
+
+
+def test_threads_can_be_the_first_to_load_it(network, rated_paths):
+    code = """
+        import sys, joblib
+        from sklearn.model_selection import cross_val_predict
+        from sklearn_blbp import make_blbp_pipeline
+        model, photos = make_blbp_pipeline("deep", network=sys.argv[1]), sys.argv[2:]
+        with joblib.parallel_config("threading"):
+            print(len(cross_val_predict(model, photos, range(8), cv=2, n_jobs=2)))
+    """
+    assert run_python(code, network, *rated_paths[:8]).stdout.strip() == "8"

@@ -124,3 +124,8 @@ def test_each_trait_is_measured_on_the_photos_that_have_it():
     )
     assert table.loc["warm"].equals(evaluate_predictions(warm, guess))
     assert table.loc["old"].equals(evaluate_predictions(old[9:], other_guess[9:]))
+
+
+def test_named_predictions_are_matched_by_name():
+    ratings = pd.DataFrame({"up": range(9), "down": range(9, 0, -1)})
+    assert evaluate_predictions(ratings, ratings[["down", "up"]]).mae.tolist() == [0, 0]

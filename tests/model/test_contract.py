@@ -5,10 +5,11 @@ import pickle
 
 import numpy as np
 import pytest
+import sklearn
 from numpy.testing import assert_allclose, assert_equal
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.utils import estimator_checks, get_tags
 
 import sklearn_blbp as blbp
@@ -168,3 +169,20 @@ def test_a_choice_of_output_waits_for_flatten():
     assert step.fit_transform(code_maps).shape == (1, 1, 36)
     flat = clone(step).set_params(flatten=True).fit_transform(code_maps)
     assert flat.columns[0] == "row0_column0_bin0"
+
+
+def test_routed_groups_and_weights_through_a_search_and_a_file(rated, tmp_path):
+    model, photos = blbp.make_blbp_pipeline("accurate"), list(rated.data[:12])
+    ratings, weights = np.r_[99, rated.target[1:12]], np.arange(12) > 0
+    with sklearn.config_context(enable_metadata_routing=True):
+        model[-1].set_fit_request(sample_weight=True).set_score_request(
+            sample_weight=True
+        )
+        search = GridSearchCV(model, {}, cv=GroupKFold(2))
+        search.fit(photos, ratings, groups=np.arange(12) // 2, sample_weight=weights)
+        blbp.save_model(search.best_estimator_, tmp_path / "model")
+        loaded = blbp.load_model(tmp_path / "model")
+        assert loaded.predict(photos, coverage=0.5)[0].max() <= 5
+        assert (
+            clone(loaded).fit(photos, ratings, sample_weight=weights)[-1].intercept_ < 5
+        )

@@ -149,6 +149,6 @@ def test_each_trait_gets_a_panel_with_its_name():
     ratings = pd.DataFrame({"warm": [1, 2, 3, 4], HOSTILE: [1, 2, 3, np.nan]})
     display = plots.RatingDisplay.from_predictions(ratings, -ratings.fillna(0))
     assert [ax.get_title() for ax in display.axes_] == [
-        "warm: r = -1.00, n = 4",
-        f"{HOSTILE}: r = -1.00, n = 3",
+        "warm\nr = -1.00, n = 4",
+        f"{HOSTILE}\nr = -1.00, n = 3",
     ]

@@ -3,9 +3,13 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from numpy.testing import assert_allclose
+from sklearn.compose import ColumnTransformer
 from sklearn.dummy import DummyRegressor
-from sklearn.model_selection import KFold, ShuffleSplit
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, ShuffleSplit
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils import Bunch
 
 from sklearn_blbp import evaluate_study, explain_rating, make_blbp_pipeline
@@ -173,3 +177,49 @@ def test_a_model_that_learns_nothing_is_not_called_reversed(rated, rated_paths):
     assert result.figures.pearson_high[0] < 0
     assert "could not predict 'score'" in str(result)
     assert "r = " not in str(result)
+
+
+def test_a_fitted_model_says_what_it_was_fitted_on(rated, rated_paths):
+    model = make_blbp_pipeline("accurate")
+    model.fit(rated_paths[:20], pd.Series(rated.target[:20], name="warm"))
+    result = evaluate_study(
+        rated_paths[:30],
+        rated.target[:30],
+        models=model,
+        refit=False,
+        split=["train"] * 20 + ["test"] * 10,
+    )
+    assert result.figures.n.tolist() == [10]
+    assert "was fitted on 'warm'" in str(result)
+
+
+def test_a_fitted_model_knows_its_people_again(data_dir, landmark_model):
+    neutral = sorted((data_dir / "london" / "neutral_front").glob("*.jpg"))
+    smiling = sorted((data_dir / "london-smiling").glob("*.jpg"))
+    model = make_blbp_pipeline("accurate").fit(neutral[:50], np.arange(50))
+    result = evaluate_study(smiling, np.arange(102), models=model, refit=False)
+    n_alike = int(re.search(r"photos, (\d+) may show people", str(result))[1])
+    n_copies = len(result.left_out)
+    assert n_alike + n_copies == pytest.approx(50, abs=4)
+
+
+def test_tables_searches_and_nested_pipelines(rated, rated_paths):
+    table = pd.DataFrame({"age": np.arange(24) % 7, "file": rated_paths[:24]})
+    accurate = make_blbp_pipeline("accurate")
+    columns = [("age", StandardScaler(), ["age"]), ("photo", accurate[:-1], "file")]
+    models = {
+        "nested": make_pipeline(accurate[0], accurate[1:]),
+        "search": GridSearchCV(make_blbp_pipeline(), {}, cv=GroupKFold(2)),
+        "table": make_pipeline(ColumnTransformer(columns), accurate[-1]),
+    }
+    ratings = rated.target[:24] + table.age
+    with sklearn.config_context(
+        enable_metadata_routing=True, transform_output="pandas"
+    ):
+        result = evaluate_study(
+            table, ratings, models=models, person=np.arange(24) // 2, **QUICK
+        )
+    nested, search, with_age = result.figures.pearson
+    assert with_age > 0.8 > max(nested, search)
+    assert result.views.query("view == 'age'").share.item() > 0.5
+    assert "GridSearchCV over FaceMaskTransformer" in result.to_html()
