@@ -1,4 +1,4 @@
-"""Measure the accurate preset's time, memory and size, up to 55,000 photos."""
+"""Measure the time, memory and size of the accurate and deep presets on large sets."""
 
 import resource
 import tempfile
@@ -26,15 +26,16 @@ def peak_gigabytes():
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
 
 
-def five_folds(scut):
+def five_folds(scut, preset):
     from _peers import mediapipe_loop
 
     loop = best_time(partial(mediapipe_loop, scut.data), 1)
-    model = make_blbp_pipeline("accurate", n_jobs=2)
+    model = make_blbp_pipeline(preset, n_jobs=2)
     ours = best_time(
         partial(cross_val_predict, model, scut.data, scut.target, cv=scut.cv), 1
     )
     return {
+        "preset": preset,
         "MediaPipe loop s": loop,
         "ours s": ours,
         "times as long": ours / loop,
@@ -70,7 +71,8 @@ def tilted_copies(paths, n_copies, folder):
 
 if __name__ == "__main__":
     scut = load_scut_fbp5500(data_folder() / "scut-fbp5500")
-    show("The official five folds, from JPEGs", [in_new_process(five_folds, scut)])
+    folds = [in_new_process(five_folds, scut, name) for name in ("accurate", "deep")]
+    show("The official five folds, from JPEGs", folds)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         paths, ratings = (
@@ -81,4 +83,4 @@ if __name__ == "__main__":
             in_new_process(fit, paths[:n], ratings[:n], folder)
             for n in (5500, 11_000, 27_500, 55_000)
         ]
-        show("One fit, from JPEGs", fits)
+        show("One fit of the accurate preset, from JPEGs", fits)

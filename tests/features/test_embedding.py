@@ -1,10 +1,12 @@
 """The deep preset, on tiny networks with random weights. These need its extra."""
 
+import json
 import shutil
 
 import numpy as np
 import pandas as pd
 import pytest
+from fixtures.make_models import FOLDER, new_faces
 from helpers import run_python
 from numpy.testing import assert_allclose
 from PIL import Image
@@ -215,6 +217,15 @@ def test_the_real_network_on_london(data_dir, landmark_model):
     model = make_blbp_pipeline("deep", n_jobs=-1)
     predicted = cross_val_predict(model, london.data, london.target, cv=folds)
     assert blbp.pearson_r(london.target, predicted) > 0.7
+
+
+@pytest.mark.filterwarnings("ignore:.*was saved with scikit-learn")
+@pytest.mark.usefixtures("data_dir")  # It may download the network.
+def test_a_saved_file_still_predicts_the_same_with_the_real_network():
+    expected = json.loads((FOLDER / "format2_deep.json").read_text())
+    assert np.ptp(expected) > 0.5
+    predicted = blbp.load_model(FOLDER / "format2_deep.blbp").predict(new_faces())
+    assert_allclose(predicted, expected, atol=0.05)
 
 
 def test_threads_can_be_the_first_to_load_it(network, rated_paths):

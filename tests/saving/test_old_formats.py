@@ -14,33 +14,34 @@ from fixtures.make_models import (
 )
 from numpy.testing import assert_allclose
 
-from sklearn_blbp import (
-    load_model,
-    save_model,
-)
+from sklearn_blbp import load_model, save_model
 from sklearn_blbp._landmarks.models import installed_models
 from sklearn_blbp._landmarks.task_file import MODEL_VARIABLE
+from sklearn_blbp._saving.persistence import FORMAT
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*was saved with scikit-learn")
+each_format = pytest.mark.parametrize("number", range(1, FORMAT + 1))
 
 
-@pytest.mark.filterwarnings("ignore:.*was saved with scikit-learn")
+@each_format
 @pytest.mark.parametrize("preset", PRESETS)
-def test_files_of_format_1_still_predict_the_same(preset):
-    path = FOLDER / f"format1_{preset}.blbp"
+def test_saved_files_still_predict_the_same(preset, number):
+    path = FOLDER / f"format{number}_{preset}.blbp"
     expected = json.loads(path.with_suffix(".json").read_text())
     assert np.ptp(expected) > 0.5
     # Releases of OpenCV round a few pixels differently.
     assert_allclose(load_model(path).predict(new_faces()), expected, atol=0.02)
 
 
-@pytest.mark.filterwarnings("ignore:.*was saved with scikit-learn")
+@each_format
 @pytest.mark.parametrize("landmarker", LANDMARKERS)
 @pytest.mark.parametrize("preset", PRESETS)
-def test_files_of_format_1_still_find_the_same_faces(preset, landmarker):
+def test_saved_files_still_find_the_same_faces(preset, landmarker, number):
     if landmarker not in installed_models():
         pytest.skip(f"This MediaPipe has no {landmarker}")
     if landmarker == "face_landmarker" and MODEL_VARIABLE not in os.environ:
         pytest.skip(f"{MODEL_VARIABLE} is not set")
-    path = FOLDER / f"format1_{preset}_{landmarker}.blbp"
+    path = FOLDER / f"format{number}_{preset}_{landmarker}.blbp"
     expected = json.loads(path.with_suffix(".json").read_text())
     model, photos = load_model(path), new_portraits()
     assert_allclose(eyes_and_chin(model, photos), expected["landmarks"], atol=0.05)
@@ -53,7 +54,6 @@ def test_files_of_format_1_still_find_the_same_faces(preset, landmarker):
     assert errors.max() < 0.12
 
 
-@pytest.mark.filterwarnings("ignore:.*was saved with scikit-learn")
 @pytest.mark.parametrize("name", own_landmarks.MODELS)
 def test_files_of_format_1_still_read_own_landmarks_the_same(name, tmp_path):
     path = FOLDER / f"format1_{name}.blbp"
