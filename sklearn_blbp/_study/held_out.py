@@ -122,17 +122,19 @@ def learning_curve(
     model: Any, study: RatedPhotos, folds: Folds, full: HeldOut, seed: int, bar: Any
 ) -> pd.DataFrame:
     """Score the same test photos after training on ever more of the other people."""
-    # Each person has one place in the queue, so the smaller sets lie in the larger.
-    queue = np.random.default_rng(seed).permutation(study.people.max() + 1)[
-        study.people
-    ]
+    # Each fold draws its own order of people, as one lucky draw could bend the curve.
+    random, n_people = np.random.default_rng(seed), study.people.max() + 1
+    places = [random.permutation(n_people)[study.people] for _ in folds]
     size, points = np.mean([len(train) for train, _ in folds]), []
     for share in _SHARES_OF_TRAINING:
         predicted = np.full(study.ratings.shape, np.nan)
-        for train, test in folds:
-            rows = train[np.argsort(queue[train])][: round(share * size)]
+        for (train, test), place in zip(folds, places, strict=True):
+            rows = train[np.argsort(place[train])][: round(share * size)]
             if len(rows) >= _FEWEST_TRAINING:
                 _predict_few(model, study, np.sort(rows), test, predicted)
+                # The draws differ in mean rating, which would lower the pooled r.
+                drawn_mean = study.ratings.iloc[rows].mean().to_numpy()
+                predicted[test] += full.baseline[test] - drawn_mean
             bar.update()
         points.append((round(share * size), predicted))
     table = []

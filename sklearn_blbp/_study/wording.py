@@ -69,7 +69,7 @@ class Design(NamedTuple):
 def with_interval(row: Any, name: str, digits: int = 2, sign: str = "") -> str:
     """Write a figure and its interval."""
     value, low, high = (
-        f"{row[name + end]:{sign}.{digits}f}" for end in ("", "_low", "_high")
+        f"{row[name + end]:{sign}z.{digits}f}" for end in ("", "_low", "_high")
     )
     if pd.isna(row[f"{name}_low"]):
         return "undefined" if pd.isna(row[name]) else f"{value} (no interval)"
