@@ -52,6 +52,8 @@ def keep_traits(
     for text in filter(None, table.levels(label)[1]):
         firsts.setdefault(spelling_of(text), text)
     texts = list(firsts.values())
+    if not texts:
+        raise ValueError(f"the column '{label}' is empty, so it names no trait.")
     if not ask.traits and len(texts) != 1:
         raise ValueError(f"'{label}' holds {some_of(texts, 40)}. Set traits to any.")
     traits = [choose_one(texts, x, "traits", "trait") for x in ask.traits or texts]
