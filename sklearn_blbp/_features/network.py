@@ -1,4 +1,4 @@
-"""Run a frozen vision transformer. Only this module imports PyTorch."""
+"""Run a frozen vision transformer. PyTorch is imported on first use."""
 
 import json
 from collections.abc import Iterator
@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+
+from .network_precision import set_precision
 
 _SIDE = 224  # For the networks that take any size.
 
@@ -30,32 +32,16 @@ _FAMILIES = {
 }
 
 
-def choose_precision(precision: str, device: Any) -> str:
-    """Resolve "auto": bfloat16 only where the processor has instructions for it."""
-    import torch
-
-    try:
-        kind = torch.empty(0, device=device).device.type
-    except Exception as error:  # Each backend that is absent fails in its own way.
-        reason = str(error).partition("\n")[0]
-        raise ValueError(f"device={device!r} cannot be used: {reason}") from None
-    if precision != "auto":
-        return precision
-    is_fast = kind == "cpu" and torch.cpu._is_avx512_bf16_supported()
-    return "bfloat16" if is_fast else "float32"
-
-
 class Network:
     """A network's vision tower, ready on a device."""
 
     def __init__(self, folder: Path, device: str, precision: str) -> None:
-        import torch
-
         kind = json.loads((folder / "config.json").read_bytes()).get("model_type")
         if kind not in _FAMILIES:
             raise ValueError(f"model must be SigLIP or DINOv2; '{folder}' is {kind!r}.")
         self._family = family = _FAMILIES[kind]
-        self._tower = _load(folder, family, getattr(torch, precision)).to(device).eval()
+        self._tower = _load(folder, family).to(device).eval()
+        set_precision(self._tower, precision)
         config = self._tower.config
         self.depth, self.width = config.num_hidden_layers, config.hidden_size
         self.side = config.image_size
@@ -79,7 +65,7 @@ class Network:
 
         mean, deviation = np.array([self._family.mean, self._family.deviation], "f4")
         pixels = torch.from_numpy((crops / np.float32(255) - mean) / deviation)
-        pixels = pixels.permute(0, 3, 1, 2).to(self._tower.device, self._tower.dtype)
+        pixels = pixels.permute(0, 3, 1, 2).to(self._tower.device)
         with torch.inference_mode():
             output = self._tower(pixel_values=pixels, output_hidden_states=True)
             # Any class and register tokens come before those of the patches.
@@ -97,14 +83,14 @@ def load_network(folder: Path, _weights: str, device: str, precision: str) -> Ne
         return thread.submit(Network, folder, device, precision).result()
 
 
-def _load(folder: Path, family: _Family, dtype: Any) -> Any:
+def _load(folder: Path, family: _Family) -> Any:
     import transformers
 
     try:
         with _quietly(transformers.logging):
             tower, report = getattr(transformers, family.class_name).from_pretrained(
                 folder,
-                dtype=dtype,
+                dtype="float32",
                 use_safetensors=True,
                 local_files_only=True,
                 output_loading_info=True,
