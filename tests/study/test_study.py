@@ -112,8 +112,9 @@ def test_a_fitted_model_is_scored_on_the_photos_that_it_has_not_seen(
     lower = traits[["clear"]][20:] - 1
     result = evaluate_study(rated_paths[20:], lower, models=model, refit=False)
     assert result.left_out.photo.tolist() == rated_paths[20:30]
-    assert_allclose(result.predictions.predicted, model.predict(rated_paths[30:])[:, 1])
-    assert result.figures.bias[0] == pytest.approx(1, abs=0.3)
+    predicted = model.predict(rated_paths[30:])[:, 1]
+    assert_allclose(result.predictions.predicted, predicted)
+    assert_allclose(result.figures.bias[0], 1 + np.mean(predicted - rated.target[30:]))
     assert result.figures.coverage[0] < 0.7
     with pytest.raises(ValueError, match="fitted on 30 of these 30"):
         evaluate_study(rated_paths[:30], traits[:30], models=model, refit=False)
