@@ -1,7 +1,7 @@
 """Time the embeddings beside a plain transformers loop over the same crops.
 
 To stand for a processor with no bfloat16 instructions, run it with
-``ONEDNN_MAX_CPU_ISA=AVX2`` and read the row of float32.
+``ONEDNN_MAX_CPU_ISA=AVX2``. With the argument ``speed``, it only times.
 """
 
 import sys

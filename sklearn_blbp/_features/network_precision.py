@@ -15,13 +15,16 @@ def choose_precision(precision: str, device: Any) -> str:
     import torch
 
     try:
-        kind = torch.empty(0, device=device).device.type
+        device = torch.empty(0, device=device).device
     except Exception as error:  # Each backend that is absent fails in its own way.
         reason = str(error).partition("\n")[0]
         raise ValueError(f"device={device!r} cannot be used: {reason}") from None
     if precision != "auto":
         return precision
-    is_fast = kind == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    # oneDNN alone may emulate the instructions, or may have been told not to use them.
+    is_fast = torch.cpu._is_avx512_bf16_supported() and _can_pack(
+        device, torch.bfloat16
+    )
     return "bfloat16" if is_fast else "float32"
 
 
