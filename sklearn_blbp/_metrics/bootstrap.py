@@ -1,7 +1,7 @@
 """Percentile intervals that resample people, each with all of their photos.
 
 scipy.stats.bootstrap draws rows of equal length, so it cannot draw people who differ
-in their number of photos. Here a sample is a count for each photo.
+in their number of photos. Here a sample says how many times each photo was drawn.
 """
 
 from collections.abc import Callable
@@ -13,8 +13,8 @@ from sklearn.utils import gen_batches
 
 from .._core.threads import one_blas_thread
 
-_BATCH_VALUES = 2**16  # Bounds the memory, and keeps it in the processor's cache.
-_FEWEST_PEOPLE = 5  # Fewer give too few different samples for any interval.
+_BATCH_VALUES = 2**16  # A batch of this size fits in the processor's cache.
+_FEWEST_PEOPLE = 5  # Fewer people give too few different samples for an interval.
 
 
 class Bootstrap(NamedTuple):
@@ -27,9 +27,9 @@ class Bootstrap(NamedTuple):
     def __call__(
         self, measure: Callable[[np.ndarray], dict[str, np.ndarray]], people: np.ndarray
     ) -> dict[str, float]:
-        """Give each figure, and its ends as ``<name>_low`` and ``<name>_high``.
+        """Return each figure, with its interval as ``<name>_low`` and ``<name>_high``.
 
-        ``measure`` takes (samples, photos) counts, and gives each figure by sample.
+        ``measure`` maps counts of shape (samples, photos) to each sample's figures.
         """
         labels, person = np.unique(people, return_inverse=True)
         random, draws = np.random.default_rng(self.seed), []
@@ -42,8 +42,8 @@ class Bootstrap(NamedTuple):
                 ):
                     counts = _draw(random, rows.stop - rows.start, len(labels))
                     draws.append(measure(counts.take(person, axis=1)))
-        # Plain percentiles run narrow for few people, so they are widened as a t
-        # interval is (Hesterberg, 2015).
+        # With few people, a plain percentile interval is too narrow. It is widened in
+        # the same way as a t interval (Hesterberg, 2015).
         n = max(len(labels), 2)
         tail = ndtr(np.sqrt(n / (n - 1)) * stdtrit(n - 1, (1 - self.confidence) / 2))
         results: dict[str, float] = {}

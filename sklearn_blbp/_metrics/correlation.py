@@ -6,7 +6,7 @@ import numpy as np
 def correlate(
     x: np.ndarray, y: np.ndarray, counts: np.ndarray | None = None, *, fewest: int = 3
 ) -> np.ndarray:
-    """Return Pearson's r along the last axis, or NaN where it means nothing.
+    """Return Pearson's r along the last axis, or NaN where it is undefined.
 
     ``counts`` says how often each pair is taken, as in a bootstrap sample.
     """
@@ -22,13 +22,13 @@ def _standardise(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
     mean = np.vecdot(values, counts)[..., np.newaxis] / total
     centred = values - mean
     norm = np.sqrt(np.vecdot(centred**2, counts))[..., np.newaxis]
-    # A mean of equal ratings can differ in its last digits, and is still constant.
+    # Values that differ only by rounding error count as constant.
     varies = norm > 1e-13 * np.abs(mean) * np.sqrt(total)
     return centred / np.where(varies, norm, np.nan)
 
 
 def ranks(levels: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """Rank photos in each row of counts, with no sort. Ties share their mean rank.
+    """Rank the photos of each sample without sorting. Ties share their mean rank.
 
     ``levels`` numbers the distinct values from 0, in rising order.
     """

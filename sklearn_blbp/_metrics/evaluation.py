@@ -1,4 +1,4 @@
-"""How well predictions agree with ratings, with intervals, a floor and a ceiling."""
+"""How well predictions agree with ratings, overall and in groups of photos."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -36,7 +36,7 @@ def evaluate_predictions(
     Parameters
     ----------
     y_true : array or DataFrame of shape (n_photos,) or (n_photos, n_traits)
-        The ratings. Of several traits, each is measured on the photos that have it.
+        The ratings. Each trait is measured on the photos that have a rating for it.
     y_pred : array of the same shape
         Held-out predictions. NaN, for a photo with no face, leaves that photo out
         of every figure.
@@ -45,7 +45,7 @@ def evaluate_predictions(
         like ``"sex=female"``. Photos with no label form the group ``"(missing)"``.
     people : array of shape (n_photos,), default=None
         Who is in each photo, such as ``check_faces(photos).groups``. The intervals
-        resample these. By default, each photo shows another person.
+        resample people. By default, each photo shows a different person.
     rater_scores : array of shape (n_photos, n_raters[, n_traits]), default=None
         Each rater's scores, with NaN where there is none.
     baseline : float or array of the shape of `y_true`, default=None
@@ -73,7 +73,7 @@ def evaluate_predictions(
         mae, rmse, baseline_mae, baseline_rmse
             The mean absolute and root mean square errors.
         mean_rating, mean_prediction, bias, bias_low, bias_high
-            The two means, and the second less the first, with its interval.
+            The bias is the mean prediction minus the mean rating.
         reliability, ceiling
             Only with `rater_scores`: the split-half reliability of the mean
             ratings, and its square root, which is the highest Pearson's r that a
@@ -174,7 +174,7 @@ def check_predictions(
 
 
 def rows_by_group(groups: Any, n_photos: int) -> dict[str, np.ndarray]:
-    """List the rows of each group, by its name, in the order of the labels."""
+    """Map each group's name to its rows, in the sorted order of the labels."""
     if groups is None:
         return {}
     is_table = isinstance(groups, Mapping | pd.DataFrame)
@@ -186,7 +186,7 @@ def rows_by_group(groups: Any, n_photos: int) -> dict[str, np.ndarray]:
                 "DataFrame or dict of such columns; got the shape "
                 f"{np.asarray(labels, object).shape}."
             )
-        # A gap turns whole numbers into floats, and this turns them back.
+        # A missing label turns integers into floats. convert_dtypes turns them back.
         codes, levels = pd.factorize(pd.Series(labels).convert_dtypes(), sort=True)
         for code, level in [*enumerate(map(str, levels)), (-1, "(missing)")]:
             rows = np.flatnonzero(codes == code)
@@ -240,7 +240,7 @@ def check_scores(rater_scores: Any, n_photos: int, n_traits: int) -> np.ndarray 
 
 
 def draw_seed(random_state: Any) -> int:
-    """Turn a ``random_state`` into a seed that every part can start from."""
+    """Draw one integer from ``random_state``, to seed several generators alike."""
     try:
         return check_random_state(random_state).randint(2**31 - 1)
     except ValueError as error:

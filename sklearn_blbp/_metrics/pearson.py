@@ -22,10 +22,10 @@ def pearson_r(y_true: Any, y_pred: Any, *, multioutput: str = "uniform_average")
     Parameters
     ----------
     y_true, y_pred : array of shape (n_samples,) or (n_samples, n_targets)
-        Ratings and predictions. Of several traits, each is scored on the rows that
-        have it, and one with fewer than two such rows is left out.
+        Ratings and predictions. Each trait is scored on the rows that have a rating
+        for it. A trait with fewer than two such rows is left out.
     multioutput : {"uniform_average", "raw_values"}, default="uniform_average"
-        Whether to return the mean of the traits' r, or each of them.
+        Whether to return the mean r over the traits, or the r of each trait.
 
     Returns
     -------
@@ -34,7 +34,7 @@ def pearson_r(y_true: Any, y_pred: Any, *, multioutput: str = "uniform_average")
 
     See Also
     --------
-    evaluate_predictions : The same with intervals, errors and groups.
+    evaluate_predictions : Pearson's r with an interval, errors and groups.
 
     Examples
     --------
