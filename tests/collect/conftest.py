@@ -5,7 +5,7 @@ import sys
 from contextlib import ExitStack
 
 import pytest
-from PIL import Image
+from fixtures.make_ratings import draw_photos
 
 from sklearn_blbp._collect.app import make_app
 from sklearn_blbp._collect.collection import Collection
@@ -18,12 +18,7 @@ from sklearn_blbp._photo.folders import find_photos
 
 @pytest.fixture
 def folder(tmp_path):
-    """Six plain photos, each as grey as its name says."""
-    folder = tmp_path / "photos"
-    folder.mkdir()
-    for grey in range(20, 240, 40):
-        Image.new("RGB", (60, 80), (grey,) * 3).save(folder / f"grey{grey}.png")
-    return folder
+    return draw_photos(tmp_path / "photos")
 
 
 @pytest.fixture

@@ -1,37 +1,15 @@
-import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
-from http.client import HTTPConnection
-from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
+from fixtures.make_ratings import post, rate
 from helpers import run_python
 from PIL import Image
 
 from sklearn_blbp._collect.server import link_to
 from sklearn_blbp.cli import main
 from sklearn_blbp.datasets import load_rated_faces
-
-
-def post(link, action, **fields):
-    address = urlsplit(link)
-    connection = HTTPConnection(address.netloc, timeout=60)
-    headers = {"Content-Type": "application/json"}
-    connection.request("POST", address.path + action, json.dumps(fields), headers)
-    reply = json.load(connection.getresponse())
-    connection.close()
-    return reply
-
-
-def rate(link, rater, scores):
-    view = post(link, "view", rater=rater)
-    for score in scores:
-        step = view["steps"][0]
-        view = post(
-            link, "answer", rater=rater, **step, score=score, response_time_ms=1
-        )
-    return view
 
 
 def test_a_killed_server_resumes_and_reports(
