@@ -14,7 +14,7 @@ from .collection import Collection, Step
 MAX_REQUEST_BYTES = 4096
 _LONGEST_RESPONSE_MS = 2**40
 
-# Stated here, because Windows may guess a type under which no browser runs a script.
+# Windows can guess the wrong media type for a script, and browsers then refuse it.
 _PAGE_FILES = {
     "index.html": "text/html",
     "page.css": "text/css",
@@ -91,7 +91,7 @@ def _routes(collection: Collection) -> Blueprint:
             abort(404)
         try:
             return Response(gallery.jpeg(number), mimetype="image/jpeg")
-        except ValueError as error:  # Its text may name the file, so it stays here.
+        except ValueError as error:  # Raters must not see the file's name in it.
             collection.tell(f"warning: Cannot show '{gallery.names[number]}': {error}")
             abort(404)
 

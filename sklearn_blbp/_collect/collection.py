@@ -1,7 +1,7 @@
 """The rules of rating: what a rater sees, and which answers and undos count.
 
-A request names the photo that it is about, never just "the current one". So however
-late or often it arrives, it cannot count twice or land on the next photo.
+Every request names the photo that it is about. A request that arrives late or twice
+therefore cannot be counted twice, or be taken for an answer about the next photo.
 """
 
 import threading
@@ -12,20 +12,20 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from .._core.messages import count, some_of
-from .design import Design
 from .gallery import Gallery
 from .ratings_file import Rating, RatingsFile
 from .schedule import Rater, Schedule
+from .task import RatingTask
 from .text import as_cell, clean_name
 
 MAX_RATERS = 10_000
 
 
 class Step(NamedTuple):
-    """One photo in one block, as a page names it.
+    """One question about one photo, as the page names it in a request.
 
-    ``undos`` counts the rater's undos when the page got the step. It exposes a late
-    copy of an answer that has been undone since.
+    ``undos`` is the number of undos that the rater had made when the page got this
+    step. If the rater has made more since then, the request is out of date.
     """
 
     trait: str
@@ -38,17 +38,17 @@ class Collection:
 
     def __init__(
         self,
-        design: Design,
+        task: RatingTask,
         gallery: Gallery,
         file: RatingsFile,
         seed: str,
         tell: Callable[[str], object],
     ) -> None:
-        self.design, self.gallery, self.file, self.tell = design, gallery, file, tell
-        self._traits = list(design.traits)
+        self.task, self.gallery, self.file, self.tell = task, gallery, file, tell
+        self._traits = list(task.traits)
         self._number_of = {name: number for number, name in enumerate(gallery.names)}
         self._schedule = Schedule(
-            len(self._traits), len(gallery.names), design.per_rater, seed
+            len(self._traits), len(gallery.names), task.per_rater, seed
         )
         self._undoable: dict[str, Rating] = {}
         self._undos: Counter[str] = Counter()
@@ -57,19 +57,19 @@ class Collection:
         self._resume()
 
     def view(self, code: str) -> dict[str, Any]:
-        """Describe what the rater's page should show. It holds nobody's scores."""
+        """Describe what the rater's page should show. No score is included."""
         with self._visit(code) as rater:
             block, last = self._schedule.block(rater), self._undoable.get(rater.code)
             trait = None if block is None else self._traits[block]
             queue = self._schedule.upcoming(rater)
             return {
-                "scores": list(self.design.scores),
+                "scores": list(self.task.scores),
                 "aspect": self.gallery.aspect,
                 "done": self._schedule.n_done(rater),
                 "total": self._schedule.n_steps,
                 "block": block,
                 "n_blocks": len(self._traits),
-                "wording": trait and self.design.traits[trait]._asdict(),
+                "wording": trait and self.task.traits[trait]._asdict(),
                 "steps": [
                     self._step(rater, trait, p)._asdict() for p in queue if trait
                 ],
@@ -79,8 +79,8 @@ class Collection:
     def answer(
         self, code: str, step: Step, score: int | None, response_time_ms: int | None
     ) -> bool:
-        """Save a score, or None for a skip. Return False if the step is not open."""
-        if score is not None and score not in self.design.scores:
+        """Save a score, or None for a skip. Return False for an outdated step."""
+        if score is not None and score not in self.task.scores:
             raise ValueError("That score is not on the scale.")
         photo = self.gallery.number_of_id.get(step.photo)
         with self._visit(code) as rater:
@@ -101,7 +101,7 @@ class Collection:
             return True
 
     def undo(self, code: str, step: Step) -> bool:
-        """Remove the rater's last answer. Return False if that is not this step."""
+        """Remove the rater's last answer. Return False for any other step."""
         with self._visit(code) as rater:
             last = self._undoable.get(rater.code)
             if (
@@ -117,7 +117,7 @@ class Collection:
             return True
 
     def progress(self) -> list[str]:
-        """Give a line for each rater who has answered."""
+        """Return a line of progress for each rater who has answered."""
         with self._lock:
             raters = self._schedule.raters.values()
             return [self._progress(rater) for rater in raters if rater.answered.any()]

@@ -1,4 +1,4 @@
-"""Writes that are on the disk itself when they return, and are never left half done."""
+"""Write to files so that a crash or a power cut loses nothing that was saved."""
 
 import errno
 import os
@@ -13,14 +13,14 @@ from .._core.files import LOCKED_FILE, LockedFileError, atomic_write
 def append(path: Path, content: bytes) -> None:
     """Add to the end of a file."""
     size = path.stat().st_size
-    # Opened anew each time: Windows lets no spreadsheet open a file that we hold.
+    # The file is not kept open, because Windows would then lock spreadsheets out.
     file = path.open("ab")
     try:
         with file:
             file.write(content)
             _sync(file)
     except OSError:
-        os.truncate(path, size)  # A full disk may have taken a part.
+        os.truncate(path, size)  # On a full disk, half a row may have been written.
         raise
 
 
@@ -33,7 +33,7 @@ def replace(path: Path, content: bytes, *, private: bool = False) -> None:
     except LockedFileError as error:
         error.kept.unlink()  # Each retry would leave another copy of the ratings.
         raise PermissionError(errno.EACCES, LOCKED_FILE, str(path)) from error
-    if sys.platform != "win32":  # The new name is part of the folder's own data.
+    if sys.platform != "win32":  # A rename is safe only once the folder is synced.
         folder = os.open(path.parent, os.O_RDONLY)
         try:
             os.fsync(folder)
@@ -44,8 +44,8 @@ def replace(path: Path, content: bytes, *, private: bool = False) -> None:
 def _sync(file: BinaryIO) -> None:
     file.flush()
     os.fsync(file.fileno())
-    if sys.platform == "darwin":  # There, fsync stops at the drive's own cache.
+    if sys.platform == "darwin":  # On macOS, fsync does not empty the drive's cache.
         import fcntl
 
-        with suppress(OSError):  # Network drives do not offer it.
+        with suppress(OSError):  # Network drives do not support this call.
             fcntl.fcntl(file, fcntl.F_FULLFSYNC)

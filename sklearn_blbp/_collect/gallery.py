@@ -1,4 +1,4 @@
-"""The photos as raters get them: upright JPEGs, made in memory, under opaque ids."""
+"""The photos as raters see them: upright JPEGs that are made in memory."""
 
 import hmac
 import io
@@ -18,15 +18,15 @@ from .text import as_cell, is_plain
 _LONG_SIDE = 1000
 _FACE_HEIGHT = 720
 _PAGE_GREY = (232, 232, 232)  # The background in page.css.
-_PHOTOS_KEPT = 400  # About 100 MB. Others are made again while the page preloads.
+_PHOTOS_KEPT = 400  # About 100 MB. Other photos are encoded again when needed.
 
 
 class Gallery:
     """The usable photos of a folder, numbered from 0.
 
-    ``names`` are their cells in the ratings file, and ``ids`` are all that a browser
-    learns. ``faults`` says why each other photo was left out. ``aspect`` is the width
-    over the height of the frame that the page fits them all into.
+    The ratings file calls the photos by their ``names``. A browser gets only their
+    ``ids``, which do not reveal the names. ``faults`` says why each unusable photo was
+    left out. ``aspect`` is the median ratio of width to height.
     """
 
     def __init__(
@@ -90,7 +90,7 @@ def _masked_face(path: Path) -> Image.Image:
     try:
         (face,) = masker.fit_transform([path])
     except UnreadablePhotoError:
-        _ = Photo(path).size  # Raises the cause alone, without the list around it.
+        _ = Photo(path).size  # Raises a shorter error, about this photo alone.
         raise
     if face is None:
         raise NoFaceError("no face was found")

@@ -1,4 +1,4 @@
-"""The CSV file, which at every moment holds just the ratings that stand."""
+"""The CSV file of ratings, which is updated after every answer and every undo."""
 
 import csv
 import io
@@ -16,7 +16,7 @@ from . import durable
 
 
 class Rating(NamedTuple):
-    """One row. A skipped photo has no score, and one that never showed has no time."""
+    """One row. A skip has no score, and a photo that failed to load has no time."""
 
     rater: str
     image: str
@@ -35,10 +35,10 @@ _LONGEST_HEADER = 1000
 
 
 class RatingsFile:
-    """The rows, in memory and on disk. A change that raises OSError changes neither.
+    """The rows, in memory and on disk. If a write fails, both stay as they were.
 
-    Nothing is written before the first change or ``restore``. One thread at a time
-    may use this.
+    Nothing is written until the first call of ``add``, ``remove`` or ``restore``. The
+    class is not thread-safe.
     """
 
     def __init__(self, path: Path, tell: Callable[[str], object]) -> None:
@@ -69,9 +69,9 @@ class RatingsFile:
         self._last_written = self._fingerprint()
 
     def restore(self) -> None:
-        """Put our rows back if another program changed the file, and keep its version.
+        """If another program changed the file, back it up and write our rows again.
 
-        A spreadsheet that saves would otherwise erase every rating since it opened.
+        Otherwise, saving from a spreadsheet would erase the most recent ratings.
         """
         exists = self.path.exists()
         if exists and self._fingerprint() == self._last_written:
@@ -83,8 +83,8 @@ class RatingsFile:
                 name = f"{self.path.name}.{datetime.now():%Y%m%d-%H%M%S-%f}.bak"
                 durable.replace(self.path.with_name(name), found, private=True)
                 self._tell(
-                    f"warning: '{self.path}' was not as this command left it, and is "
-                    f"written again. The other version is kept as '{name}'."
+                    f"warning: '{self.path}' was changed outside this command, and has "
+                    f"been written again. The changed version is kept as '{name}'."
                 )
             durable.replace(self.path, ours)
         self._last_written = self._fingerprint()
@@ -96,11 +96,10 @@ class RatingsFile:
 
 @contextmanager
 def open_ratings(path: Path, tell: Callable[[str], object]) -> Iterator[RatingsFile]:
-    """Read the file, and keep other servers from it until the block ends."""
+    """Read the file, and lock it against other servers until the block ends."""
     path = path.resolve()
     _check_header(path)
-    # The system frees this lock when the process dies. It is on a file of its own,
-    # because an undo replaces the ratings file.
+    # The lock is on a separate file, because an undo replaces the ratings file.
     lock = FileLock(path.with_name(f".{path.name}.lock"))
     try:
         lock.acquire(timeout=0)
@@ -137,7 +136,7 @@ def _read(path: Path) -> list[Rating]:
         try:
             rating = _parse(line)
         except (ValueError, csv.Error):
-            if not line.endswith("\n"):  # A power cut, before the rater saw it saved.
+            if not line.endswith("\n"):  # A power cut left this row half written.
                 break
             raise ValueError(
                 f"Line {number} of '{path}' is not a rating: {line.strip()[:200]!r}. "

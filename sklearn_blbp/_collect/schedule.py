@@ -7,7 +7,7 @@ from hashlib import sha256
 import numpy as np
 
 QUEUE_LENGTH = 4  # The photo on screen, and those that the page preloads.
-_SECONDS_HELD = 600  # After this, a silent rater's queue is free for others to cover.
+_SECONDS_HELD = 600  # After so long a pause, a rater's queue goes to other raters.
 
 
 @dataclass
@@ -24,8 +24,8 @@ class Rater:
 class Schedule:
     """Give each rater a random order, and with ``per_rater`` the least rated photos.
 
-    Photos are dealt a few at a time, so a rater who gives up leaves no gap, and the
-    ratings alone are enough to resume. A rater gets the same photos in every block.
+    Photos are assigned a few at a time, so a rater who gives up leaves no gap. A rater
+    gets the same photos in every block.
     """
 
     def __init__(
@@ -38,7 +38,7 @@ class Schedule:
         self._seed = seed
 
     def rater(self, code: str) -> Rater:
-        """Find or add a rater. Letter case is ignored, as phones change it unasked."""
+        """Find or add a rater. Letter case is ignored, because phones add capitals."""
         key = code.casefold()
         if key not in self.raters:
             self.raters[key] = Rater(code, np.zeros(self._n_ratings.shape, bool))
@@ -53,7 +53,7 @@ class Schedule:
         return next((block for block, n in enumerate(self._n_left(rater)) if n), None)
 
     def record(self, rater: Rater, block: int, photo: int, has_score: bool) -> None:
-        """Note an answer."""
+        """Count an answer, and take its photo out of the rater's queue."""
         rater.answered[block, photo] = True
         self._n_ratings[block, photo] += has_score
         rater.queue = [queued for queued in rater.queue if queued != photo]

@@ -15,8 +15,8 @@ _MAX_CONNECTIONS = 500  # A browser opens several, and Windows can watch only 51
 
 
 def listen(host: str, port: int) -> socket.socket:
-    """Open the socket. Port 0 takes a free one."""
-    if not host:  # An unset shell variable, which a socket takes for every address.
+    """Open the socket. With port 0, the system chooses a free port."""
+    if not host:  # A socket would listen on every address if the host were empty.
         raise ValueError("--host is empty. Give an address, or leave the option out.")
     if not 0 <= port < 2**16:
         raise ValueError(f"--port must be from 0 to 65535; got {port}.")
@@ -44,8 +44,8 @@ def link_to(address: str, port: int, token: str) -> str:
 
 
 def serve(app: Flask, listener: socket.socket) -> None:
-    """Answer requests until Ctrl-C, and let those under way finish."""
-    # It would warn whenever a request waits for a thread, which is normal.
+    """Answer requests until Ctrl-C, and then finish the requests in progress."""
+    # Waitress would warn whenever a request waits for a thread, which is normal.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     waitress.create_server(
         app,
@@ -55,5 +55,5 @@ def serve(app: Flask, listener: socket.socket) -> None:
         channel_timeout=30,
         max_request_header_size=_MAX_HEADER_BYTES,
         max_request_body_size=MAX_REQUEST_BYTES,
-        outbuf_overflow=sys.maxsize,  # Past this, a photo would go to a temporary file.
+        outbuf_overflow=sys.maxsize,  # Never buffer a photo in a temporary file.
     ).run()

@@ -1,4 +1,4 @@
-"""The file beside the ratings that lets a study resume: its link, and what it asked."""
+"""The settings file, which keeps a study's link and questions between runs."""
 
 import json
 import secrets
@@ -6,13 +6,13 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from . import durable
-from .design import Design
 from .ratings_file import RatingsFile
+from .task import RatingTask
 
 
 @dataclass(frozen=True)
 class Settings:
-    """Raters get the ``token``. The ``seed`` of orders and photo ids stays here."""
+    """The ``token`` is part of the link. The secret ``seed`` sets orders and ids."""
 
     scale: list[int]
     masked: bool
@@ -22,18 +22,18 @@ class Settings:
     seed: str = field(default_factory=lambda: secrets.token_hex(16))
 
 
-def settle(design: Design, file: RatingsFile) -> Settings:
-    """Resume the file's study, or start one. Ratings of another design are refused."""
+def settle(task: RatingTask, file: RatingsFile) -> Settings:
+    """Resume the file's study or start a new study. Refuse to change a rated task."""
     wanted = Settings(
-        [design.scores[0], design.scores[-1]],
-        design.masked,
-        {trait: list(wording) for trait, wording in design.traits.items()},
+        [task.scores[0], task.scores[-1]],
+        task.masked,
+        {trait: list(wording) for trait, wording in task.traits.items()},
     )
     path, ratings = _beside(file.path), file.ratings
     saved = _read(path) if file.path.exists() and path.exists() else None
     conflict = saved and _conflict(saved, wanted)
     if not ratings and (saved is None or conflict):
-        return wanted  # With a new link, so that no open page answers on an old scale.
+        return wanted  # The link is new, so pages with the old scale stop working.
     if saved is None:
         raise ValueError(
             f"The scale of '{file.path}' is unknown, because '{path.name}' is not "
@@ -41,11 +41,11 @@ def settle(design: Design, file: RatingsFile) -> Settings:
         )
     if conflict:
         raise ValueError(
-            f"'{file.path}' was rated {conflict}. Do the same, or choose another "
-            "--output."
+            f"'{file.path}' was rated {conflict}. Use the same options, or choose "
+            "another --output."
         )
     for rating in ratings:
-        if rating.score is not None and rating.score not in design.scores:
+        if rating.score is not None and rating.score not in task.scores:
             raise ValueError(
                 f"'{file.path}' has a score of {rating.score} for '{rating.image}', "
                 "which is off the scale. Correct it, or choose another --output."

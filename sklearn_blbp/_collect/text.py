@@ -22,5 +22,5 @@ def clean_name(text: str, what: str) -> str:
 
 
 def as_cell(text: str) -> str:
-    """Return the text as it reads back: with an apostrophe before a formula."""
+    """Return the text as the file stores it, where ``=1`` becomes ``'=1``."""
     return next(csv.reader([csv_line([text])]))[0]

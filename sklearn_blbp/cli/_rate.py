@@ -17,23 +17,23 @@ from ._photos import photos_in
 try:
     from .._collect.app import make_app
     from .._collect.collection import Collection
-    from .._collect.design import make_design
     from .._collect.gallery import Gallery
     from .._collect.ratings_file import open_ratings
     from .._collect.server import is_loopback, link_to, listen, serve
     from .._collect.settings import save_settings, settle
     from .._collect.summary import summarise
+    from .._collect.task import make_task
 except ModuleNotFoundError as error:
     raise ImportError(
         f"The rating page needs {error.name}. In the clone of sklearn-blbp, run: "
         'pip install ".[rate]"'
     ) from error
 
-_CACHE_BYTES = 2**27  # Room for landmarks. Large faces would fill the default budget.
+_CACHE_BYTES = 2**27  # Enough for the landmarks. The large faces need no cache.
 
 
 def run(options: Namespace) -> None:
-    design = make_design(
+    task = make_task(
         options.trait,
         options.question,
         options.labels,
@@ -46,13 +46,13 @@ def run(options: Namespace) -> None:
     with ExitStack() as stack:
         tell = stack.enter_context(_messenger())
         file = stack.enter_context(open_ratings(options.output, tell))
-        settings = settle(design, file)
+        settings = settle(task, file)
         listener = stack.enter_context(
             listen(options.host, options.port or settings.port)
         )
         address, port = listener.getsockname()[:2]
-        gallery = _read_photos(options.images, photos, settings.seed, design.masked)
-        collection = Collection(design, gallery, file, settings.seed, tell)
+        gallery = _read_photos(options.images, photos, settings.seed, task.masked)
+        collection = Collection(task, gallery, file, settings.seed, tell)
         app = make_app(collection, settings.token)
         save_settings(replace(settings, port=port), file.path)
         file.restore()
@@ -67,13 +67,13 @@ def run(options: Namespace) -> None:
 
     for line in collection.progress():
         print(line)
-    for trait in design.traits:
+    for trait in task.traits:
         print(summarise(file.ratings, trait))
 
 
 @contextmanager
 def _messenger() -> Iterator[Callable[[str], object]]:
-    """Say things from another thread, so that a paused terminal holds up no rater."""
+    """Print from another thread, so that a paused terminal does not block raters."""
     with ThreadPoolExecutor(1) as thread:
         yield lambda message: thread.submit(say, message)
 
@@ -93,7 +93,7 @@ def _welcome(collection: Collection, address: str) -> str:
     reach = (
         "It opens on this computer only."
         if is_loopback(address)
-        else "Anyone on the network who has it can see the photos, unencrypted."
+        else "Anyone on the network who has the link can see the photos, unencrypted."
     )
     return "\n".join(
         [

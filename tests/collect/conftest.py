@@ -9,10 +9,10 @@ from fixtures.make_ratings import draw_photos
 
 from sklearn_blbp._collect.app import make_app
 from sklearn_blbp._collect.collection import Collection
-from sklearn_blbp._collect.design import make_design
 from sklearn_blbp._collect.gallery import Gallery
 from sklearn_blbp._collect.ratings_file import open_ratings
 from sklearn_blbp._collect.settings import save_settings, settle
+from sklearn_blbp._collect.task import make_task
 from sklearn_blbp._photo.folders import find_photos
 
 
@@ -40,12 +40,12 @@ def rows(output):
 class Study:
     """The application without a server, and the requests that a page would send."""
 
-    def __init__(self, stack, folder, output, design):
+    def __init__(self, stack, folder, output, task):
         self.told = []
         file = stack.enter_context(open_ratings(output, self.told.append))
-        settings = settle(design, file)
-        gallery = Gallery(folder, find_photos(folder), settings.seed, design.masked)
-        collection = Collection(design, gallery, file, settings.seed, self.told.append)
+        settings = settle(task, file)
+        gallery = Gallery(folder, find_photos(folder), settings.seed, task.masked)
+        collection = Collection(task, gallery, file, settings.seed, self.told.append)
         save_settings(settings, output)
         file.restore()
         self.root = f"/{settings.token}/"
@@ -80,7 +80,7 @@ def open_study(folder, output):
 
         def open_(images=folder, **options):
             stack.close()
-            return Study(stack, images, output, make_design(**options))
+            return Study(stack, images, output, make_task(**options))
 
         yield open_
 

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sklearn_blbp._collect import schedule
-from sklearn_blbp._collect.design import make_design
 from sklearn_blbp._collect.ratings_file import Rating
 from sklearn_blbp._collect.schedule import Schedule
 from sklearn_blbp._collect.summary import summarise
+from sklearn_blbp._collect.task import make_task
 
 
 def test_a_row_per_answer(study, rows, output):
@@ -156,4 +156,4 @@ def test_reliability_of_two_raters_is_spearman_brown():
 )
 def test_bad_options_are_named(options, message):
     with pytest.raises(ValueError, match=message):
-        make_design(**options)
+        make_task(**options)

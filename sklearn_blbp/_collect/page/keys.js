@@ -1,5 +1,5 @@
-// Reading a score from the keyboard. A key that could start a longer score, as 1 starts
-// 10, waits for the rest or for Enter. No timer ever decides for the rater.
+// Read a score from the keyboard. If a key could start a longer score, as 1 starts 10,
+// the page waits for the next digit or for Enter.
 
 const zeroMeansTen = (scores) => scores[0] === 1 && scores.at(-1) === 10;
 const starting = (scores, typed) => scores.filter((s) => String(s).startsWith(typed));

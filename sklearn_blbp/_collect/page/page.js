@@ -1,4 +1,4 @@
-// The rater's way through the study. The server decides what comes next, and the page
+// The screens that a rater goes through. The server decides what comes next, and the page
 // moves on only when the server has said that an answer is saved.
 
 import { keyHint, typeKey } from "./keys.js";
@@ -12,7 +12,7 @@ const TIMEOUT_MS = 15000;
 const $ = (id) => document.getElementById(id);
 
 let rater; // The code that was entered.
-let view; // The server's last word on what to show.
+let view; // The server's latest description of what to show.
 let shownAt = Infinity; // When the screen was drawn. No earlier input counts.
 let lastScore; // The answer before this one: a number, or null for a skip.
 let repeatTimer;
@@ -44,7 +44,7 @@ function askToRetry(title, text, { canSkip = false } = {}) {
   });
 }
 
-/** Send a change until it arrives. The server ignores one that it already has. */
+/** Send an answer or an undo until it arrives. The server ignores repeats. */
 async function save(action, fields, note = "") {
   stopInput();
   for (let isRetry = false; ; isRetry = true) {
@@ -75,7 +75,7 @@ async function takeInput() {
 }
 
 function markButtons(isAllowed) {
-  // Not `disabled`, which would drop a screen reader's place on the page.
+  // With `disabled`, a screen reader would lose its place on the page.
   for (const button of document.querySelectorAll("button:not(form *)")) {
     const isUsable = isAllowed && (button !== $("undo") || view.last);
     button.setAttribute("aria-disabled", !isUsable);

@@ -18,8 +18,8 @@ class Wording(NamedTuple):
     high_label: str
 
 
-class Design(NamedTuple):
-    """A study's questions. ``traits`` is in the order of the blocks."""
+class RatingTask(NamedTuple):
+    """What each rater is asked to do. Each trait has one block of photos, in order."""
 
     traits: dict[str, Wording]
     scores: range
@@ -27,15 +27,15 @@ class Design(NamedTuple):
     masked: bool
 
 
-def make_design(
+def make_task(
     traits: Sequence[str] | None = None,
     questions: Sequence[str] | None = None,
     labels: Sequence[Sequence[str]] | None = None,
     scale: Sequence[int] = (1, 10),
     per_rater: int | None = None,
     masked: bool = False,
-) -> Design:
-    """Check the command's options, and word each trait's question."""
+) -> RatingTask:
+    """Check the command's options, and write out the question about each trait."""
     names = [clean_name(trait, "--trait") for trait in traits or ["attractive"]]
     if len({as_cell(name).casefold() for name in names}) < len(names):
         raise ValueError("--trait names the same trait twice.")
@@ -65,7 +65,7 @@ def make_design(
             "or write {trait} in it."
         )
     worded = dict(zip(map(as_cell, names), wordings, strict=True))
-    return Design(worded, range(low, high + 1), per_rater, masked)
+    return RatingTask(worded, range(low, high + 1), per_rater, masked)
 
 
 def _one_per_trait(option: str, values: Sequence[Value], n_traits: int) -> list[Value]:
