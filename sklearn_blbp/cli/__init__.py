@@ -1,4 +1,4 @@
-"""The ``sklearn-blbp`` command. Each job is the ``run`` of the module of its name."""
+"""The ``sklearn-blbp`` command. ``fit`` calls ``_fit.run``, and so on for each job."""
 
 import os
 import sys
@@ -6,8 +6,9 @@ import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
+from .._core.messages import ParameterError
 from ._arguments import build_parser
-from ._console import prepare_streams, say, show_warning
+from ._console import as_option, prepare_streams, say, show_warning
 
 # The shell's statuses for a program ended by SIGINT and by SIGPIPE.
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
@@ -47,6 +48,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _PIPE_CLOSED
     except (ImportError, MemoryError, OSError, RuntimeError, ValueError) as error:
-        say(f"error: {str(error) or type(error).__name__}")
+        text = error.render(as_option) if isinstance(error, ParameterError) else error
+        say(f"error: {str(text) or type(error).__name__}")
         return 1
     return 0

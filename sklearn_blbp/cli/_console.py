@@ -1,9 +1,14 @@
 """Results go to standard output, and everything else to standard error."""
 
 import io
+import shlex
 import sys
 from typing import Any
 
+from .._core.messages import Parameter
+
+# Any other parameter has the option of its own name.
+_OPTIONS = {"traits": "trait", "na_values": "na_value", "cv": "folds"}
 _shown_warnings: set[str] = set()
 
 
@@ -19,6 +24,18 @@ def prepare_streams() -> None:
 def say(message: str) -> None:
     """Tell the user something that is not a result."""
     print(message, file=sys.stderr)
+
+
+def as_option(parameter: Parameter) -> str:
+    """Write a parameter, and its value, as a user would type them in a shell."""
+    name, value = parameter
+    option = "--" + _OPTIONS.get(name, name).replace("_", "-")
+    if value is None:
+        return option
+    if isinstance(value, dict):
+        value = [f"{column}={cell}" for column, cell in value.items()]
+    values = (value or [""]) if isinstance(value, list) else [value]
+    return " ".join(f"{option}={shlex.quote(str(each))}" for each in values)
 
 
 def show_warning(message: Warning | str, *_source: Any, **_more: Any) -> None:

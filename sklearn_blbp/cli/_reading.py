@@ -1,6 +1,5 @@
 """Read a command's ratings, and say how the table was understood."""
 
-import re
 from argparse import Namespace
 from collections import defaultdict
 from collections.abc import Sequence
@@ -12,16 +11,6 @@ from .._core.messages import count, some_of
 from ..datasets import load_rated_faces
 from ._console import say
 
-# The reader's messages name its parameters. Text in quotes is the user's, and stays.
-_QUOTED_OR_PARAMETER = re.compile(
-    r"""where=\{(['"])(?P<column>.*?)\1: (['"])(?P<value>.*?)\3\}"""
-    r"|na_values=\[(?P<codes>.*?)\]"
-    r"|(?<!\w)'[^']*'"
-    r"|\b(?P<name>[a-z]+_(?:column|missing|pattern|values)\b"
-    r"|(?:(?<=[Ss]et )|(?<=Remove )|(?<=with )|(?<=and )|(?<= of ))"
-    r"(?:sheet|traits|pool|where)\b)(?P<equals>=?)"
-)
-
 
 def read_ratings(options: Namespace, described_by: Sequence[str] = ()) -> Bunch:
     """Pair the photos with their ratings, and say how the table was understood.
@@ -32,25 +21,22 @@ def read_ratings(options: Namespace, described_by: Sequence[str] = ()) -> Bunch:
     for column, value in options.where or ():
         where[column].append(value)
     traits, codes = options.trait, options.na_value
-    try:
-        faces = load_rated_faces(
-            options.images,
-            options.ratings,
-            options.image_column,
-            options.score_column,
-            options.on_missing,
-            sheet=options.sheet,
-            traits=traits[0] if traits and len(set(traits)) == 1 else traits,
-            trait_column=options.trait_column,
-            rater_column=options.rater_column,
-            where=where,
-            pool=options.pool,
-            image_pattern=options.image_pattern,
-            na_values=codes and list(filter(None, codes)),
-            described_by=described_by,
-        )
-    except ValueError as error:
-        raise ValueError(_QUOTED_OR_PARAMETER.sub(_as_option, str(error))) from error
+    faces = load_rated_faces(
+        options.images,
+        options.ratings,
+        options.image_column,
+        options.score_column,
+        options.on_missing,
+        sheet=options.sheet,
+        traits=traits[0] if traits and len(set(traits)) == 1 else traits,
+        trait_column=options.trait_column,
+        rater_column=options.rater_column,
+        where=where,
+        pool=options.pool,
+        image_pattern=options.image_pattern,
+        na_values=codes and list(filter(None, codes)),
+        described_by=described_by,
+    )
     _say_choices(faces)
     return faces
 
@@ -76,15 +62,3 @@ def _say_choices(faces: Bunch) -> None:
         names = [name for name, why in faces.dropped.items() if why == reason]
         noun = "row" if reason == "no name" else "name"
         say(f"Dropped {count(len(names), noun)} with {reason}: {some_of(names)}.")
-
-
-def _as_option(match: re.Match[str]) -> str:
-    if match["column"] is not None:
-        return f"--where {match['column'] + '=' + match['value']!r}"
-    if match["codes"] is not None:
-        codes = match["codes"].split(", ")
-        return " ".join(f"--na-value={code or repr('')}" for code in codes)
-    if match["name"] is None:
-        return match.group()
-    option = match["name"].replace("_", "-").removesuffix("s")
-    return f"--{option}{' ' * len(match['equals'])}"

@@ -9,7 +9,6 @@ from sklearn.utils import Bunch
 
 from .._core.messages import some_of
 from ._rated_faces import load_rated_faces, with_frame_keys
-from ._ratings.names import PhotoIndex
 
 _SCUT = "SCUT-FBP5500"
 _SCUT_FOLDS = "train_test_files/5_folders_cross_validations_files"
@@ -39,7 +38,7 @@ def load_scut_fbp5500(folder: str | os.PathLike[str]) -> Bunch:
         split_60_40 : (train, test) pair of index arrays
             The official single split.
         landmark_files : ndarray of str, of shape (n_photos,)
-            Where the set keeps each photo's ``.pts`` file. They are not opened.
+            The path of each photo's ``.pts`` file. These files are not opened.
 
     References
     ----------
@@ -110,17 +109,15 @@ def load_london(folder: str | os.PathLike[str]) -> Bunch:
 
     info_file = _part(folder, "london_faces_info.csv", _LONDON)
     info = pd.read_csv(info_file, dtype={"face_id": str})
-    photos = PhotoIndex(images)
-    matches = photos.match(info.get("face_id", []))
-    info_of = {
-        str(photos.paths[n[0]]): face for face, n in matches.items() if len(n) == 1
-    }
-    if unknown := [Path(path).name for path in faces.data if path not in info_of]:
+    # The photo 001_03.jpg shows the face X001.
+    ids = {Path(path).name: f"X{Path(path).name[:3]}" for path in faces.data}
+    known = set(info.get("face_id", []))
+    if unknown := [name for name, face in ids.items() if face not in known]:
         raise ValueError(
             f"'{info_file}' has no face_id for {some_of(unknown)}. Restore the "
             "published file."
         )
-    rated = pd.DataFrame({"face_id": [info_of[path] for path in faces.data]})
+    rated = pd.DataFrame({"face_id": ids.values()})
     faces.frame = rated.merge(info.drop_duplicates("face_id"), how="left")
     return with_frame_keys(faces)
 

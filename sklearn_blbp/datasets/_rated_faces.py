@@ -9,7 +9,7 @@ from typing import Any, Literal
 import pandas as pd
 from sklearn.utils import Bunch
 
-from .._core.messages import some_of
+from .._core.messages import ParameterError, some_of
 from ._ratings.layout import find_ratings
 from ._ratings.names import PhotoIndex
 from ._ratings.per_photo import gather
@@ -94,11 +94,11 @@ def load_rated_faces(
         target_names : list of str
             The traits, or else the label of the ratings.
         n_ratings : ndarray of int, of the shape of `target`
-            How many raters each mean rests on.
+            The number of raters behind each mean.
         frame : DataFrame of shape (n_photos, n_columns)
             The table's other columns that have one value per photo, and
-            ``subfolder`` if photos lie in subfolders. Each is also a key of the
-            Bunch, unless its label is one of the keys listed here.
+            ``subfolder`` if photos lie in subfolders. Each column is also a key of
+            the Bunch, unless its label is one of the keys listed here.
         rater_scores : ndarray of shape (n_photos, n_raters[, n_traits]) or None
             Each rater's scores, with NaN where there is none. None if the table
             has one score per photo.
@@ -142,8 +142,8 @@ def load_rated_faces(
     if on_missing not in ("raise", "drop"):
         raise ValueError(f"on_missing must be 'raise' or 'drop', got {on_missing!r}.")
     if image_pattern is not None and image_pattern.count("{name}") != 1:
-        raise ValueError(
-            f"image_pattern must hold {{name}} once, got {image_pattern!r}."
+        raise ParameterError(
+            "{image_pattern} must hold {{name}} once, got {!r}.", image_pattern
         )
     if not isinstance(where, Mapping | None):
         raise ValueError(f"where must be a dict of columns and values, got {where!r}.")
@@ -175,7 +175,7 @@ def load_rated_faces(
         del table  # It may be large.
         faces = gather(rows, photos, request)
     except ValueError as error:
-        raise ValueError(f"In {source}, {error}") from None
+        raise ParameterError("In {}, {}", source, error) from None
     if faces.dropped and on_missing == "raise":
         warnings.warn(
             f"In {source}, there is no rating for {some_of(faces.dropped)}: left out.",
@@ -188,7 +188,7 @@ def load_rated_faces(
 
 
 def with_frame_keys(faces: Bunch) -> Bunch:
-    """Make each column of the frame a key too, where that key is free."""
+    """Add each column of the frame as a key, unless that key already exists."""
     for label, column in faces.frame.items():
         faces.setdefault(label, column.to_numpy())
     return faces

@@ -1,6 +1,6 @@
 """Synthetic rated faces, for the demo, the examples and the tests."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from matplotlib.cbook import get_sample_data
@@ -15,7 +15,8 @@ from .._photo.resampling import view_to_photo, warp
 _SIDE = 256
 _FACE_HEIGHT = 150
 _MOST_BLEMISHES = 500
-# Bare skin as x, y, half width and half height, in face heights from its centre.
+# Patches of bare skin, as x and y from the face's centre, half the width and half the
+# height. The unit is the height of the face.
 _SKIN = np.array(
     [
         (-0.26, 0.1, 0.1, 0.13),
@@ -24,13 +25,6 @@ _SKIN = np.array(
         (0, 0.4, 0.13, 0.05),
     ]
 )
-
-
-class _Portrait(NamedTuple):
-    pixels: np.ndarray
-    centre: tuple[int, int]
-    angle: float
-    face_height: int
 
 
 def make_rated_faces(n_samples: int = 100, *, random_state: Any = None) -> Bunch:
@@ -63,27 +57,24 @@ def make_rated_faces(n_samples: int = 100, *, random_state: Any = None) -> Bunch
     random = check_random_state(random_state)
     hopper = Photo(get_sample_data("grace_hopper.jpg", asfileobj=False)).pixels()
     portraits = [
-        _Portrait(astronaut(), (224, 123), 0.06, 103),
-        _Portrait(hopper, (265, 231), -0.05, 201),
+        _centred(astronaut(), centre=(224, 123), angle=0.06, face_height=103),
+        _centred(hopper, centre=(265, 231), angle=-0.05, face_height=201),
     ]
-    upright = [_centred(portrait) for portrait in portraits]
 
     sources = np.arange(n_samples) % len(portraits)
     n_blemishes = random.randint(_MOST_BLEMISHES + 1, size=n_samples)
     photos = np.empty((n_samples, _SIDE, _SIDE, 3), np.uint8)
     for photo, source, count in zip(photos, sources, n_blemishes, strict=True):
-        photo[:] = _vary(_blemish(upright[source], count, random), random)
+        photo[:] = _vary(_blemish(portraits[source], count, random), random)
     scores = 5 - 4 * n_blemishes / _MOST_BLEMISHES + random.normal(0, 0.15, n_samples)
     return Bunch(data=photos, target=scores.clip(1, 5), portrait=sources)
 
 
-def _centred(portrait: _Portrait) -> np.ndarray:
-    size, step = (_SIDE, _SIDE), portrait.face_height / _FACE_HEIGHT
-    return warp(
-        portrait.pixels,
-        view_to_photo(np.array(portrait.centre), portrait.angle, step, size),
-        size,
-    )
+def _centred(
+    pixels: np.ndarray, centre: tuple[int, int], angle: float, face_height: int
+) -> np.ndarray:
+    size, step = (_SIDE, _SIDE), face_height / _FACE_HEIGHT
+    return warp(pixels, view_to_photo(np.array(centre), angle, step, size), size)
 
 
 def _blemish(
@@ -94,12 +85,9 @@ def _blemish(
         offset = patch[:2] + patch[2:] * random.uniform(-1, 1, 2)
         x, y = (_SIDE / 2 + _FACE_HEIGHT * offset).astype(int).tolist()
         spots[y, x] = 3
-    reddening = cv2.GaussianBlur(spots, (0, 0), 0.8).clip(0, 1)[..., np.newaxis] * (
-        0.15,
-        0.35,
-        0.35,
-    )
-    return pixels * (1 - reddening)
+    strength = cv2.GaussianBlur(spots, (0, 0), 0.8).clip(0, 1)[..., np.newaxis]
+    # A blemish takes away more green and blue than red.
+    return pixels * (1 - strength * (0.15, 0.35, 0.35))
 
 
 def _vary(pixels: np.ndarray, random: np.random.RandomState) -> np.ndarray:

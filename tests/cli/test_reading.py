@@ -8,7 +8,9 @@ import pytest
 from numpy.testing import assert_array_equal
 from ratings_study import Study, workbook
 
+from sklearn_blbp._core.messages import ParameterError
 from sklearn_blbp.cli import main
+from sklearn_blbp.cli._console import as_option
 from sklearn_blbp.cli._reading import read_ratings
 from sklearn_blbp.cli._reading_options import add_reading_options
 
@@ -32,21 +34,33 @@ def read(study):
         parser = ArgumentParser()
         add_reading_options(parser)
         parser.set_defaults(images=study.folder, ratings=study.table)
-        return read_ratings(parser.parse_args(shlex.split(arguments)), **options)
+        try:
+            return read_ratings(parser.parse_args(shlex.split(arguments)), **options)
+        except ParameterError as error:
+            raise ValueError(error.render(as_option)) from error
 
     return read
 
 
 def test_each_error_gives_the_option_that_settles_it(read):
     arguments = ""
-    for advice in ["--na-value=-99", "--trait-column 'Art' and --trait 'warm'"]:
+    for advice in ["--na-value=-99", "--where=Art=warm"]:
         with pytest.raises(ValueError, match=advice):
             read(TWO_TRAITS, arguments + " --rater-column Kopf")
-        arguments += " " + advice.replace(" and ", " ")
-    with pytest.raises(ValueError, match=r"--where 'Kopf=Jo'.* --pool 'Kopf'"):
+        arguments += " " + advice
+    with pytest.raises(ValueError, match=r"--where=Kopf=Jo.* --pool=Kopf"):
         read(TWO_TRAITS, arguments)
     assert_array_equal(read(TWO_TRAITS, arguments + " --where Kopf=Jo").target, [1, 2])
     assert_array_equal(read(TWO_TRAITS, arguments + " --pool Kopf").target, [2, 3])
+
+
+def test_an_error_names_options_and_leaves_the_users_text_alone(tmp_path, capsys):
+    study = Study(tmp_path / "o'neil" / "my_column")
+    study.table.write_text("image,{pool},score_column\nana,1,2\n")
+    assert main(["fit", str(study.folder), str(study.table), "--output", "m"]) == 1
+    message = capsys.readouterr().err
+    assert f"In '{study.table}'" in message
+    assert "Set --score-column to one of '{pool}', 'score_column'" in message
 
 
 def test_several_traits_and_the_choices_made(read, capsys):

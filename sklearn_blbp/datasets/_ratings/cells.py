@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from ..._core.messages import Parameter, ParameterError
 from .table import Table
 
 # How R, SPSS, PsychoPy, spreadsheets and people write "no value".
@@ -65,11 +66,11 @@ def parse_ratings(table: Table, label: str, na_values: Sequence[str]) -> np.ndar
 
     def fault(text: str, advice: str) -> ValueError:
         row = table.rows[(texts == text)[numbers]][0]
-        return ValueError(f"the rating '{text[:200]}' in row {row} {advice}")
+        return ParameterError("the rating '{}' in row {} " + advice, text[:200], row)
 
     for text in texts:
         if is_word(text) and text not in na_values:
-            raise fault(text, "is not a number. Correct it, or add it to na_values.")
+            raise fault(text, "is not a number. Correct it, or add it to {na_values}.")
     if unclear := _unclear_number(texts, table.separator):
         raise fault(
             unclear,
@@ -94,12 +95,13 @@ def check_scale(scores: np.ndarray, rows: np.ndarray) -> None:
         lowest = max(low - margin, -1) if low >= 0 else low - margin
         is_off = np.where(is_code, (values < lowest) | (values > high + margin), is_off)
     if is_off.any():
-        value, others = values[is_off][0], values[~is_off]
-        raise ValueError(
-            f"the rating {value:.10g} in row {rows[scores == value][0]} is far off the "
-            f"scale of the others, {others.min():g} to {others.max():g}. Correct it, "
-            f"or set na_values=[{', '.join(f'{v:.10g}' for v in values[is_off][:5])}] "
-            "for a code that means no answer. With na_values=[], every number counts."
+        codes, others = values[is_off][:5].tolist(), values[~is_off]
+        raise ParameterError(
+            f"the rating {codes[0]:.10g} in row {rows[scores == codes[0]][0]} is far "
+            f"off the scale of the others, {others.min():g} to {others.max():g}. Set "
+            "{} if it means no answer, or correct it. With {}, every number counts.",
+            Parameter("na_values", [v if v % 1 else int(v) for v in codes]),
+            Parameter("na_values", []),
         )
 
 

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from ..._core.messages import some_of
+from ..._core.messages import ParameterError, some_of
 from .cells import is_missing, looks_like_rating, to_number
 from .design import is_crossed, is_key, varies
 from .labels import (
@@ -50,11 +50,12 @@ def find_name_column(table: Table, labels: list[str], photos: PhotoIndex) -> str
                 table[:20_000], labels, candidates[0], counts
             )
     if not candidates:
-        raise ValueError(
-            f"no column names a photo in '{photos.folder}'. The last row reads "
-            f"{some_of(filter(None, table[-1:].cells[0]))}, and the photos are called "
-            f"{some_of(path.name for path in photos.paths)}. Check the folder, or set "
-            "image_pattern if a name is only a part of a file's name."
+        raise ParameterError(
+            "no column names a photo in '{}', such as {}. The last row reads {}. "
+            "Check the folder, or set {image_pattern} if a name is part of a file's.",
+            photos.folder,
+            some_of(path.name for path in photos.paths),
+            some_of(filter(None, table[-1:].cells[0])),
         )
 
     def reading(label: str) -> list[list[int]]:
@@ -62,9 +63,9 @@ def find_name_column(table: Table, labels: list[str], photos: PhotoIndex) -> str
         return list(sample.map(matches.get, label, object))
 
     if any(reading(label) != reading(candidates[0]) for label in candidates[1:]):
-        raise ValueError(
-            "it is not clear which column names the photos. Set image_column to one "
-            f"of {some_of(candidates, 20)}."
+        raise ParameterError(
+            "several columns could name the photos. Set {image_column} to one of {}.",
+            some_of(candidates, 20),
         )
     return candidates[0]
 
@@ -152,10 +153,10 @@ def find_score_columns(table: Table, labels: list[str], image: str) -> list[str]
         candidates += lookalikes(candidates[0])
     if len(candidates) == 1:
         return candidates
-    raise ValueError(
-        "it is not clear which column holds the ratings. Set score_column to one of "
-        f"{some_of(candidates or numeric or table.labels, 20)}, or to several if each "
-        "is one rater's. If each is a trait, set traits to those that you want."
+    raise ParameterError(
+        "it is not clear which column holds the ratings. Set {score_column} to one of "
+        "{}, or to several if each is one rater's. If each is a trait, set {traits}.",
+        some_of(candidates or numeric or table.labels, 20),
     )
 
 

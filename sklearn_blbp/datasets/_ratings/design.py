@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtri
 
-from ..._core.messages import some_of
+from ..._core.messages import Parameter, ParameterError, some_of
 from .cells import form_of, is_word
 from .labels import (
     is_bookkeeping_label,
@@ -53,8 +53,8 @@ def is_crossed(group: np.ndarray, level: np.ndarray) -> bool:
 
 
 @dataclass(frozen=True)
-class Design:
-    """Who rated what. An item is a photo, or a photo and one of several traits."""
+class RaterFinder:
+    """Tell raters from conditions. An item is a photo, or a photo and a trait."""
 
     table: Table
     scores: np.ndarray
@@ -92,15 +92,15 @@ class Design:
 
         label, *others = sorted(found, key=likeness, reverse=True)
         values = self.table.levels(label)[1]
-        keep = f"trait_column={label!r} and traits={values[0]!r}"
-        if self.has_traits:
-            keep = f"where={{{label!r}: {values[0]!r}}}"
         what = "stacked tables" if label.startswith("table") else "ratings"
-        raise ValueError(
-            f"the column '{label}' separates the {what} into {some_of(values, 10)}, "
-            f"which may be traits or conditions. To keep one, set {keep}. To average "
-            f"them, set pool={label!r}. If they are raters, set rater_column={label!r}."
-            + (f" The same goes for {some_of(others)}." if others else "")
+        raise ParameterError(
+            "{}, which may be traits or conditions. To keep one, set {traits} or {}. "
+            "To average them, set {}. If they are raters, set {}.{}",
+            f"the column '{label}' separates the {what} into {some_of(values, 10)}",
+            Parameter("where", {label: values[0]}),
+            Parameter("pool", label),
+            Parameter("rater_column", label),
+            f" The same goes for {some_of(others)}." if others else "",
         )
 
     def _varies(self, label: str) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..._core.messages import some_of
+from ..._core.messages import ParameterError, some_of
 from ..._photo.folders import has_photo_extension
 from .cells import form_of, is_number, is_word, rating_or_nan
 from .columns import find_name_column, find_score_columns
@@ -55,7 +55,7 @@ def _read_down(table: Table, photos: PhotoIndex, ask: Request) -> Ratings:
     scores = list(dict.fromkeys(label for found in chosen for label in found))
     if ask.traits and trait is None:
         if scores:
-            raise ValueError("the traits are columns of ratings. Remove score_column.")
+            raise ParameterError("the traits are columns. Remove {score_column}.")
         scores = traits = [choose_one(free, each, "traits") for each in ask.traits]
     elif not scores:
         taken = set(STACK_LABELS)
@@ -78,9 +78,9 @@ def _read_down(table: Table, photos: PhotoIndex, ask: Request) -> Ratings:
     elif rater is None:
         table, (rater, score) = table.stack(scores, rater=scores)
     else:
-        raise ValueError(
-            f"the raters are under '{rater}', so {some_of(scores)} cannot be raters "
-            "too. Set score_column to one of them, or set traits to those you want."
+        raise ParameterError(
+            "{}. Set {score_column} to one of them, or set {traits} to those you want.",
+            f"the raters are under '{rater}', so {some_of(scores)} cannot be raters",
         )
     own = [label for label in labels if label not in scores]
     return Ratings(table, image, score, rater, trait, traits, scores, own)
@@ -89,10 +89,7 @@ def _read_down(table: Table, photos: PhotoIndex, ask: Request) -> Ratings:
 def _read_across(table: Table, photos: PhotoIndex, ask: Request) -> Ratings:
     """Read a row per rater and a column per photo."""
     if ask.score_columns:
-        raise ValueError(
-            "the table has a column for each photo, so none holds all the ratings. "
-            "Remove score_column."
-        )
+        raise ParameterError("there is a column for each photo. Remove {score_column}.")
     names = _photo_columns(table, photos)
     own = [label for label in table.labels if label not in names]
     scores = table.map(lambda x: rating_or_nan(x, ask.na_values), list(names), float)
@@ -112,7 +109,7 @@ def _read_across(table: Table, photos: PhotoIndex, ask: Request) -> Ratings:
     )
     table, trait, traits = keep_traits(keep_where(table, ask.where), image, ask)
     if ask.traits and trait is None:
-        raise ValueError(f"no question is {some_of(ask.traits)}. Remove traits.")
+        raise ParameterError("no question is {}. Remove {traits}.", some_of(ask.traits))
     rater = table.column(ask.rater_column, "rater_column")
     return Ratings(table, image, score, rater, trait, traits, list(names), own, True)
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ..._core.messages import some_of
+from ..._core.messages import ParameterError, some_of
 from .cells import is_missing
 from .names import PhotoIndex
 from .table import Table
@@ -28,21 +28,22 @@ def pair_with_photos(
         reason = "several photos" if matches[each] else "no photo"
         dropped[each] = reason if has_rating[position] else "no rating"
         if dropped[each] == "several photos" and not may_drop:
-            raise ValueError(
-                f"the name '{each}' fits several photos: "
-                f"{some_of(photos.paths[n] for n in matches[each])}. Add the subfolder "
-                "or extension to it, set image_pattern, or set on_missing to 'drop'."
+            raise ParameterError(
+                "the name '{}' fits several photos: {}. Add the subfolder or extension "
+                "to it, set {image_pattern}, or set {on_missing} to 'drop'.",
+                each,
+                some_of(photos.paths[n] for n in matches[each]),
             )
     unmatched = [each for each, reason in dropped.items() if reason == "no photo"]
     if not is_usable.any() or (unmatched and not drops):
-        fix = "on_missing to 'drop'" if is_usable.any() else "image_pattern"
+        fix = "{on_missing} to 'drop'" if is_usable.any() else "{image_pattern}"
         if not all(each.isascii() for each in unmatched):
             fix += ". If letters look garbled, save the table as XLSX or in UTF-8"
-        raise ValueError(
+        raise ParameterError(
+            "{}. Check the folder and {image_column}, or set " + fix + ".",
             f"there is no photo for {len(unmatched)} of the {len(names)} names: "
             f"{some_of(unmatched)}. The photos in '{photos.folder}' are called "
-            f"{some_of((path.name for path in photos.paths), 3)}. Check the folder "
-            f"and image_column, or set {fix}."
+            f"{some_of((path.name for path in photos.paths), 3)}",
         )
     return np.where(is_usable, photo, -1)[name], dropped
 
@@ -57,8 +58,8 @@ def _nameless_rows(
     named = pd.unique(table.rows[~is_blank])
     are_merged = 2 * np.isin(named + 1, rows).sum() > len(named)
     if are_merged or not drops:
-        fix = "delete the rows" if are_merged else "set on_missing to 'drop'"
-        raise ValueError(
+        fix = "delete the rows" if are_merged else "set {on_missing} to 'drop'"
+        raise ParameterError(
             f"row {rows[0]} has a rating but no name (rows like it: {len(rows)} in "
             "all). If names are in merged cells, unmerge them and fill each name down. "
             f"Otherwise, {fix}."

@@ -9,9 +9,9 @@ import pandas as pd
 from scipy.sparse import csr_array
 from sklearn.utils import Bunch
 
-from ..._core.messages import some_of
+from ..._core.messages import ParameterError, some_of
 from .cells import check_scale, parse_attribute, parse_ratings
-from .design import Design, pairs, varies
+from .design import RaterFinder, pairs, varies
 from .labels import spelling_of
 from .layout import Ratings
 from .names import PhotoIndex
@@ -30,9 +30,8 @@ def gather(ratings: Ratings, photos: PhotoIndex, ask: Request) -> Bunch:
     scores = parse_ratings(table, ratings.score, ask.na_values)
     is_rated = ~np.isnan(scores)
     if not is_rated.any():
-        raise ValueError(
-            f"there is no rating under {some_of(columns)}. Fill them in, or set "
-            "score_column."
+        raise ParameterError(
+            "there is no rating under {}. Set {score_column}.", some_of(columns)
         )
     photo, dropped = pair_with_photos(table, ratings.image, is_rated, photos, ask.drops)
     table = table.without(photo < 0, "dropped name")
@@ -59,8 +58,10 @@ def gather(ratings: Ratings, photos: PhotoIndex, ask: Request) -> Bunch:
     # Raters and further conditions are looked for within each pooled condition.
     within = reduce(pairs, (table.levels(label)[0] for label in pooled), item)
     has_traits, is_filtered = ratings.trait in own, bool(ask.where or pooled)
-    design = Design(table, scores, within, has_traits, is_filtered, ratings.is_across)
-    rater_column = ratings.rater or design.find_rater_column(others)
+    finder = RaterFinder(
+        table, scores, within, has_traits, is_filtered, ratings.is_across
+    )
+    rater_column = ratings.rater or finder.find_rater_column(others)
     rater, raters = _number_raters(table, ratings, rater_column)
     if rater_column and rater_column in own and not ratings.is_across:
         summaries = summaries_among_ratings(table, rater_column, within, scores)
@@ -70,7 +71,7 @@ def gather(ratings: Ratings, photos: PhotoIndex, ask: Request) -> Bunch:
             return gather(replace(ratings, table=table), photos, ask)
     for number in range(n_traits) if ask.checks_scale else ():
         check_scale(scores[trait == number], table.rows[trait == number])
-    design.check_one_trait(others, rater, rater_column)
+    finder.check_one_trait(others, rater, rater_column)
     if rater is None:  # Nobody is named, so a photo's k-th rating goes to column k.
         rater = pd.Series(item).groupby(item).cumcount().to_numpy()
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..._core.messages import some_of
+from ..._core.messages import ParameterError, some_of
 from .cells import to_number
 from .design import MAX_LEVELS, varies
 from .labels import is_trait_label, spelling_of
@@ -28,12 +28,12 @@ class Request:
 
 def keep_where(table: Table, where: dict[str, list[str]]) -> Table:
     for wanted, values in where.items():
-        label = choose_one(table.labels, wanted, "the column of where")
+        label = choose_one(table.labels, wanted, "where")
         texts = list(table.levels(label)[1])
         kept: set[str] = set()
         for value in values:
             equal = [text for text in texts if to_number(text) == to_number(value)]
-            kept.update(equal or choose(texts, value, "the value of where", "value"))
+            kept.update(equal or choose(texts, value, "where", "value"))
         table = _keep(table, label, kept, "filtered out")
     return table
 
@@ -55,7 +55,7 @@ def keep_traits(
     if not texts:
         raise ValueError(f"the column '{label}' is empty, so it names no trait.")
     if not ask.traits and len(texts) != 1:
-        raise ValueError(f"'{label}' holds {some_of(texts, 40)}. Set traits to any.")
+        raise ParameterError("'{}' holds {}. Set {traits}.", label, some_of(texts, 40))
     traits = [choose_one(texts, x, "traits", "trait") for x in ask.traits or texts]
     # A row with no trait stays, to be refused if it has a rating.
     return _keep(table, label, {"", *traits}, "other trait"), label, traits
@@ -82,8 +82,10 @@ def _find_trait_column(table: Table, image: str, traits: list[str]) -> str | Non
     labelled = list(filter(is_trait_label, holders or table.labels))
     found = labelled or likely or holders
     if len(found) != 1:
-        raise ValueError(
-            f"it is not clear which column is or holds {some_of(traits)}. Set traits "
-            f"or trait_column to one of {some_of(found or table.labels, 40)}."
+        raise ParameterError(
+            "it is not clear which column is or holds {}. Set {traits} or "
+            "{trait_column} to one of {}.",
+            some_of(traits),
+            some_of(found or table.labels, 40),
         )
     return found[0]

@@ -21,7 +21,7 @@ import openpyxl
 import pandas as pd
 
 from ..._core.files import decode_text
-from ..._core.messages import some_of
+from ..._core.messages import ParameterError, some_of
 from .cells import clean, is_number
 from .table import MAX_CELLS, Table, check_size, choose_one
 
@@ -42,7 +42,7 @@ def read_file(path: Path, is_name: NameTest, sheet: str | None) -> Table:
     if zipfile.is_zipfile(path):
         return _read_workbook(path, is_name, sheet)
     if sheet is not None:
-        raise ValueError(f"only an XLSX workbook has sheets. Remove sheet={sheet!r}.")
+        raise ParameterError("only an XLSX workbook has sheets. Remove {sheet}.")
     return _read_text(decode_text(path.read_bytes()), is_name)
 
 
@@ -146,8 +146,9 @@ def _choose_sheet(book: Any, is_name: NameTest, title: str | None) -> Any:
     candidates = list(filter(shows_photos, visible)) or visible[:1] or [book.active]
     if len(candidates) > 1:
         titles = some_of([sheet.title for sheet in candidates], 20)
-        raise ValueError(
-            f"several sheets could hold the ratings: {titles}. Choose one with sheet."
+        raise ParameterError(
+            "several sheets could hold the ratings: {}. Choose one with {sheet}.",
+            titles,
         )
     return candidates[0]
 

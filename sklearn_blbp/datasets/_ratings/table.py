@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..._core.messages import some_of
+from ..._core.messages import ParameterError, some_of
 from .labels import spelling_of, words_of
 
 MAX_CELLS = 100_000_000
@@ -152,10 +152,8 @@ def choose(
         )
     if found := matching(choices, wanted):
         return found
-    raise ValueError(
-        f"there is no {noun} '{wanted}'. Set {parameter} to one of "
-        f"{some_of(choices, 40)}."
-    )
+    template = "there is no {} '{}'. Set {" + parameter + "} to one of {}."
+    raise ParameterError(template, noun, wanted, some_of(choices, 40))
 
 
 def choose_one(
@@ -163,5 +161,6 @@ def choose_one(
 ) -> str:
     first, *others = found = choose(choices, wanted, parameter, noun)
     if others:
-        raise ValueError(f"'{wanted}' fits {some_of(found)}. Set {parameter} to one.")
+        template = "'{}' fits {}. Set {" + parameter + "} to one."
+        raise ParameterError(template, wanted, some_of(found))
     return first
