@@ -6,9 +6,7 @@ from typing import Any
 import pandas as pd
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.decomposition import PCA
-from sklearn.model_selection import (
-    cross_val_score,
-)
+from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
@@ -28,7 +26,7 @@ from ._study.folds import make_folds
 
 __all__ = ["paper_methods", "reproduce_paper"]
 
-# The paper's Table 1: r on its own 400 faces, and on those of Zhang et al. (2011).
+# The paper's Table 1: r on its own 400 faces, and on the faces of Zhang et al. (2011).
 _PUBLISHED = pd.DataFrame.from_dict(
     {
         "LBP": (0.656, 0.588),
@@ -46,26 +44,26 @@ _PUBLISHED = pd.DataFrame.from_dict(
 def paper_methods(n_jobs: int | None = None) -> dict[str, Pipeline]:
     """Build the six methods of the paper's Table 1, from photos to ratings.
 
-    The paper gives few details of the first five, so these are standard settings,
-    tuned on no data. All start from the same aligned face, 128 pixels high. LBP has 8
-    points at radius 1, and 36 codes. The Gabor bank has 5 frequencies, from 1/4 to
-    1/16 cycles per pixel, and 8 orientations. Each lookup takes the one nearest
-    neighbour by cosine distance.
+    The paper gives few details of the first five methods, so they have standard
+    settings, which were not tuned on any data. All start from the same aligned face,
+    128 pixels high. LBP has 8 points at radius 1, and 36 codes. The Gabor bank has 5
+    frequencies, from 1/4 to 1/16 cycles per pixel, and 8 orientations. A lookup takes
+    the rating of the one nearest training face, by cosine distance.
 
     "LBP"
-        One histogram of the whole face, and the nearest face.
+        One histogram of the whole face, and one lookup.
     "Block LBP"
-        The histograms of 8×8 blocks joined, and the nearest face (Jia et al., 2014).
+        The joined histograms of 8×8 blocks, and one lookup (Jia et al., 2014).
     "Gabor"
-        The mean and deviation of each filter's magnitude over the whole face, and
-        the nearest face.
+        The mean and standard deviation of each filter's magnitude over the whole face,
+        and one lookup.
     "BGabor"
-        The same for each of 8×8 blocks, with a lookup for each block.
+        The same features for each of 8×8 blocks, with a lookup for each block.
     "Feature-point Gabor"
-        The magnitudes at 46 of MediaPipe's landmarks, or at all of a photo's own,
-        standardised and reduced by PCA to 95% of their variance. Then scikit-learn's
-        default support vector regressor, on standardised ratings (after Mao et al.,
-        2011). It needs a face in every photo, and one rating for each.
+        The magnitudes at 46 of MediaPipe's landmarks, or at all landmarks if you give
+        your own. They are standardised, and PCA keeps 95% of their variance. Then
+        scikit-learn's default ``SVR`` predicts the standardised ratings (after Mao et
+        al., 2011). Every photo needs a face and exactly one rating.
     "BLBP"
         The paper's own method: ``make_blbp_pipeline()``.
 
@@ -77,7 +75,7 @@ def paper_methods(n_jobs: int | None = None) -> dict[str, Pipeline]:
     Returns
     -------
     methods : dict of str to Pipeline
-        Unfitted, in the paper's order.
+        The unfitted pipelines, in the paper's order.
 
     Examples
     --------
@@ -122,16 +120,16 @@ def reproduce_paper(
     Parameters
     ----------
     photos : sequence of shape (n_samples,)
-        As for :class:`~sklearn_blbp.FaceMaskTransformer`. Each must have a face:
-        filter them with :func:`~sklearn_blbp.check_faces`.
+        As for :class:`~sklearn_blbp.FaceMaskTransformer`. Every photo must have a
+        face, which you can check with :func:`~sklearn_blbp.check_faces`.
     ratings : array of shape (n_samples,)
         The rating of each photo.
     cv : int, splitter or iterable of (train, test) pairs, default=10
         A number gives that many shuffled folds, which are the same on every call.
     groups : array of shape (n_samples,), default=None
         Photos with the same label stay in one fold, if ``cv`` is a number or a
-        splitter that takes groups. By default, those of
-        :func:`~sklearn_blbp.check_faces`.
+        splitter that takes groups. By default, the labels are the groups that
+        :func:`~sklearn_blbp.check_faces` finds.
     n_jobs : int or None, default=None
         The number of threads that find faces. -1 uses every core.
     verbose : int, default=0
@@ -174,26 +172,19 @@ def reproduce_paper(
             "Pearson's r needs at least 2 photos in every fold. Use more photos, or "
             "fewer folds in cv."
         )
-    # Every bad photo is named now, in one error, and not by some later fold.
+    # Find the faces before the folds do, so that one error names every bad photo.
     FaceMaskTransformer(n_jobs=n_jobs, verbose=verbose).fit_transform(photos)
 
-    shared = {"cv": folds, "scoring": pearson_scorer, "error_score": "raise"}
-    search = make_block_count_search(folds, n_jobs)
-    # The accurate preset is last, as its larger faces may push the rest from the cache.
+    search = make_block_count_search(folds, n_jobs).fit(photos, ratings)
+    # The accurate preset runs last, because its larger faces may push the other
+    # methods' faces out of the cache.
     methods = paper_methods(n_jobs)
     methods["Accurate preset"] = make_blbp_pipeline("accurate", n_jobs)
-
-    scores = {}
-    n_runs = 1 + len(methods)
-    with tqdm(
-        desc="Block counts", total=n_runs, unit="run", disable=not verbose
-    ) as bar:
-        search.fit(photos, ratings)
-        bar.update()
-        for name, method in methods.items():
-            bar.set_description(name)
-            scores[name] = cross_val_score(method, photos, ratings, **shared)
-            bar.update()
+    shared = {"cv": folds, "scoring": pearson_scorer, "error_score": "raise"}
+    scores = {
+        name: cross_val_score(methods[name], photos, ratings, **shared)
+        for name in tqdm(methods, "Methods", unit="method", disable=not verbose)
+    }
     by_fold = pd.DataFrame(scores)
     table = pd.DataFrame({"mean_r": by_fold.mean(), "sd_r": by_fold.std()})
     return Bunch(table=table.join(_PUBLISHED).rename_axis("method"), search=search)

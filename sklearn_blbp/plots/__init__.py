@@ -1,4 +1,4 @@
-"""Pictures of faces, of what a model sees in them, and of how well it does."""
+"""Plots of faces, of what a model sees in them, and of how well it predicts."""
 
 from ._block_count import BlockCountDisplay
 from ._block_score import BlockScoreDisplay

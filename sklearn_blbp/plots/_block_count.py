@@ -1,26 +1,27 @@
-"""A search's score against the number of blocks."""
+"""Plot the score of a search against the number of blocks."""
 
 import math
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 
 from .._core.validation import check_choice, check_grid
-from ._drawing import N_COLOURS, add_legend, one_axes, plain
+from ._display import Display
+from ._drawing import N_COLOURS, add_legend, plain
 
 
-class BlockCountDisplay:
-    """The cross-validated score for each grid of blocks: the paper's Figure 8.
+class BlockCountDisplay(Display):
+    """The cross-validated score for each grid of blocks, as in the paper's Figure 8.
 
-    Make one with :meth:`from_search`.
+    Each curve has a band of one standard deviation over the folds. Create the display
+    with :meth:`from_search`.
 
     Parameters
     ----------
     scores : DataFrame
-        A row for each candidate. ``grid`` is its (rows, columns), ``setting`` names
-        its other parameters, and ``mean`` and ``std`` are over the folds. Each
-        setting is a curve, and the best ten are drawn.
+        A row for each candidate. ``grid`` is its (rows, columns), and ``setting``
+        describes its other parameters. ``mean`` and ``std`` summarise its scores over
+        the folds. Each of the ten best settings is drawn as a curve.
     score_name : str, default="Score"
         What the scores measure.
 
@@ -29,7 +30,7 @@ class BlockCountDisplay:
     ax_ : Axes
         The axes of the curves.
     figure_ : Figure
-        The figure that holds it.
+        The figure that holds the axes.
 
     Examples
     --------
@@ -56,11 +57,11 @@ class BlockCountDisplay:
         Parameters
         ----------
         search : fitted search
-            Such as :class:`~sklearn.model_selection.GridSearchCV`. If it varied the
-            ``n_blocks`` of several steps, the one with most values is on the axis.
+            For example, a :class:`~sklearn.model_selection.GridSearchCV`. If it varied
+            ``n_blocks`` in several steps, the step with most values is on the x axis.
         metric : str, default=None
-            Which of several scorers to draw. By default the one that ``refit``
-            names, or else the first.
+            The scorer to draw, if the search has several. The default is the scorer
+            that ``refit`` names, or else the first.
         ax : Axes, default=None
             As for :meth:`plot`.
 
@@ -84,20 +85,8 @@ class BlockCountDisplay:
         scores = scores.drop_duplicates(["grid", "setting"], keep="last")
         return cls(scores, _score_name(search, metric)).plot(ax)
 
-    def plot(self, ax: Any = None) -> Self:
-        """Draw each curve, in a band of one standard deviation over the folds.
-
-        Parameters
-        ----------
-        ax : Axes, default=None
-            Where to draw. By default, a new figure.
-
-        Returns
-        -------
-        self : BlockCountDisplay
-        """
-        self.ax_ = ax = one_axes(ax, (7, 4.4))
-        self.figure_ = ax.figure
+    def _draw(self, ax: Any) -> None:
+        (ax,) = self._make_panels(ax, 1, (7, 4.4))
         grids = sorted(set(self.scores["grid"]), key=lambda g: (math.prod(g), g))
         scores = self.scores.assign(x=list(map(grids.index, self.scores["grid"])))
         peaks = scores.groupby("setting")["mean"].max().sort_values(ascending=False)
@@ -110,14 +99,14 @@ class BlockCountDisplay:
             ax.fill_between(x, mean - std, mean + std, color=colour, alpha=0.15, lw=0)
         if len(peaks) > 1:
             title = f"The best {N_COLOURS} of {len(peaks)}"
-            add_legend(ax, lines, settings, title=title * (len(peaks) > N_COLOURS))
+            shows_all = len(peaks) <= N_COLOURS
+            add_legend(ax, lines, settings, title=None if shows_all else title)
 
         labels = [f"{rows}×{columns}" for rows, columns in grids]
-        ax.set_xticks(np.arange(len(grids)), labels, rotation=90 * (len(grids) > 12))
+        ax.set_xticks(range(len(grids)), labels, rotation=90 if len(grids) > 12 else 0)
         ax.set_xlabel("Blocks (rows × columns)")
         ax.yaxis.label.set(**plain(f"{self.score_name}, mean ± SD over folds"))
         ax.grid(alpha=0.3)
-        return self
 
 
 def _choose_metric(search: Any, metric: str | None) -> str:
@@ -134,25 +123,23 @@ def _score_name(search: Any, metric: str) -> str:
         return metric
     if isinstance(search.scoring, str):
         return search.scoring
-    # A copy of the scorer, as in a search that was saved, is known only by its text.
+    # A search that was saved holds a copy of our scorer, so look at the scorer's name.
     return "Pearson's r" if "pearson_r" in repr(search.scoring) else "Score"
 
 
 def _searched_parameters(candidates: list[dict[str, Any]]) -> list[str]:
-    """List the ``n_blocks`` for the axis, then the other parameters that vary."""
-    names = dict.fromkeys(name for values in candidates for name in values)
-    n_values = {
-        name: len({repr(values.get(name)) for values in candidates}) for name in names
-    }
+    """Name the ``n_blocks`` parameter for the x axis, then the others that vary."""
+    n_values = pd.DataFrame(candidates).map(repr).nunique()
+    names = list(n_values.index)
     grids = [name for name in names if name.split("__")[-1] == "n_blocks"]
     if not grids:
-        raise ValueError(f"search must vary n_blocks; it varied {list(names)}.")
-    on_axis = max(grids, key=n_values.__getitem__)
+        raise ValueError(f"search must vary n_blocks; it varied {names}.")
+    on_axis = n_values[grids].idxmax()
     return [on_axis, *(n for n in names if n != on_axis and n_values[n] > 1)]
 
 
 def _setting(values: dict[str, Any], names: list[str]) -> str:
-    """Describe a candidate, without its steps' names where they are not needed."""
+    """Write a label such as ``radius=2``. Add the steps' names if two would clash."""
     short = [name.split("__")[-1] for name in names]
     labels = short if len({*short, "n_blocks"}) > len(short) else names
     described = [

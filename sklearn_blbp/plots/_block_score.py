@@ -1,5 +1,6 @@
-"""The score of each block, and the training faces that gave it."""
+"""Plot the score of each block, and the training faces that the blocks matched."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -12,29 +13,31 @@ from .._core.validation import as_samples, trait_index
 from .._features.block_layout import BlockLayout, locate_blocks
 from .._model.parts import face_step, find_face, regressor_of, trace_views
 from .._score.nearest import BlockNearestScoreRegressor
-from ._drawing import block_edges, draw_grid, masked, row_of_axes, show_image, show_map
+from ._display import Display
+from ._drawing import block_edges, draw_grid, masked, show_image, show_map
 
-_MOST_NUMBERED = 10  # Blocks per side, above which their scores would not fit.
+_MOST_NUMBERED = 10  # With more blocks per side, the printed scores would not fit.
 
 
-class BlockScoreDisplay:
+@dataclass(eq=False, repr=False)
+class BlockScoreDisplay(Display):
     """The score of each block of a face, and the mosaic of the blocks that matched.
 
     The mosaic is the paper's Figure 6. It shows parts of the training photos, so
-    publish it only if you may publish those. Make one with :meth:`from_estimator`.
+    publish it only if you may publish them. Use :meth:`from_estimator` to create it.
 
     Parameters
     ----------
     face : Face
         The aligned face.
     scores : array of shape (rows, columns)
-        The rating that each block took from its match. NaN where there is none.
+        The rating that each block took from its match, or NaN if it has no match.
     rating : float
         The prediction.
     mean_rating : float
         The mean training rating, on which the colours are centred.
     mosaic : uint8 array of the shape of ``face.pixels``, default=None
-        Each block, taken from the training face that was nearest there.
+        An image in which each block comes from the training face that it matched.
 
     Attributes
     ----------
@@ -53,19 +56,11 @@ class BlockScoreDisplay:
     True
     """
 
-    def __init__(
-        self,
-        face: Face,
-        scores: np.ndarray,
-        rating: float,
-        mean_rating: float,
-        mosaic: np.ndarray | None = None,
-    ) -> None:
-        self.face = face
-        self.scores = scores
-        self.rating = rating
-        self.mean_rating = mean_rating
-        self.mosaic = mosaic
+    face: Face
+    scores: np.ndarray
+    rating: float
+    mean_rating: float
+    mosaic: np.ndarray | None = None
 
     @classmethod
     def from_estimator(
@@ -86,8 +81,8 @@ class BlockScoreDisplay:
         photo : path, array or PIL image
             One photo, or a pair of a photo and its landmarks.
         training_photos : sequence of shape (n_samples,), default=None
-            The photos that ``fit`` was given, in the same order, for the mosaic.
-            Only those that matched are read.
+            The photos that ``fit`` was given, in the same order. Give them to draw
+            the mosaic. Only the photos that matched a block are read.
         target : int or str, default=0
             The number or the name of the trait to draw, if there were several.
         ax : Axes or sequence of Axes, default=None
@@ -106,7 +101,7 @@ class BlockScoreDisplay:
         ):
             raise ValueError(
                 "model must end in a grid of blocks and BlockNearestScoreRegressor, "
-                "like the 'paper' preset. For the others, use ContributionDisplay."
+                "like the 'paper' preset. For other models, use ContributionDisplay."
             )
         means = np.ravel(lookup.mean_rating_)
         target = trait_index(target, lookup.target_names_, len(means))
@@ -122,38 +117,22 @@ class BlockScoreDisplay:
             mosaic = _mosaic(model, view.steps, training_photos, rows)
         return cls(layout.region, scores, rating, float(means[target]), mosaic).plot(ax)
 
-    def plot(self, ax: Any = None) -> Self:
-        """Draw the face, its scores and the mosaic.
-
-        Parameters
-        ----------
-        ax : Axes or sequence of Axes, default=None
-            Where to draw: two Axes, or three with a mosaic. One Axes is divided. By
-            default, a new figure.
-
-        Returns
-        -------
-        self : BlockScoreDisplay
-        """
+    def _draw(self, ax: Any) -> None:
         n_panels = 2 if self.mosaic is None else 3
-        self.axes_ = row_of_axes(ax, n_panels, (3.4 * n_panels + 1, 4.3))
-        self.figure_ = self.axes_[0].figure
+        self._make_panels(ax, n_panels, (3.4 * n_panels + 1, 4.3))
         title = f"Predicted rating: {self.rating:.2f}"
         show_image(self.axes_[0], masked(self.face), title)
         self._draw_scores(self.axes_[1])
         if self.mosaic is not None:
             show_image(self.axes_[2], self.mosaic, "The training blocks that matched")
         for panel in self.axes_:
-            draw_grid(
-                panel, self.face.mask.shape, self.scores.shape, colors="w", lw=0.5
-            )
-        return self
+            draw_grid(panel, self.face.mask.shape, self.scores.shape, color="w", lw=0.5)
 
     def _draw_scores(self, ax: Any) -> None:
         reach = np.nanmax(np.abs(self.scores - self.mean_rating), initial=0)
         norm = CenteredNorm(self.mean_rating, reach or 1)
         values = BlockLayout(self.face, self.scores.shape).by_pixel(self.scores)
-        image = show_map(ax, self.face, values, "The score of each block", norm=norm)
+        image = show_map(ax, self.face, values, "The score of each block", norm)
         label = f"Rating (training mean: {self.mean_rating:.2f})"
         ax.figure.colorbar(image, ax=ax, label=label)
         if max(self.scores.shape) > _MOST_NUMBERED:
@@ -170,7 +149,7 @@ class BlockScoreDisplay:
 def _mosaic(
     model: Any, steps: list[Any], training_photos: Any, rows: np.ndarray
 ) -> np.ndarray:
-    """Take each pixel from the training face that ``rows`` names for it."""
+    """Build the mosaic. ``rows`` gives the training face to copy at each pixel."""
     samples, n_fitted = as_samples(training_photos), len(regressor_of(model).ratings_)
     if len(samples) != n_fitted:
         raise ValueError(
@@ -182,7 +161,7 @@ def _mosaic(
         layout, _ = locate_blocks(steps, find_face(face_step(model), samples[row]))
         assert layout
         match = layout.region
-        # Faces differ in width, and stretching one lines its blocks up with ours.
+        # Faces differ in width, so stretch the match until the two grids line up.
         pixels = np.asarray(Image.fromarray(masked(match)).resize(rows.shape[::-1]))
         mosaic[rows == row] = pixels[rows == row]
     return mosaic

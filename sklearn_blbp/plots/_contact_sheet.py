@@ -1,7 +1,8 @@
-"""Many masked faces at a glance."""
+"""Plot many masked faces on one page."""
 
 import math
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,35 +14,37 @@ from .._landmarks.sources import split_sample
 from .._mask.face_mask import FaceMaskTransformer, NoFaceError
 from .._model.parts import face_step, find_face
 from .._photo.photo import Photo, UnreadablePhotoError
-from ._drawing import masked, one_axes, plain
+from ._display import Display
+from ._drawing import masked, plain
 
 _TILE_PIXELS = (128, 144)
 _CELL_INCHES = (1.3, 1.6)
 _BLANK = np.full((*_TILE_PIXELS[::-1], 3), 225, np.uint8)
 
 
-class ContactSheetDisplay:
+@dataclass(eq=False, repr=False)
+class ContactSheetDisplay(Display):
     """A page of masked faces with their names, to check a data set by eye.
 
-    Make one with :meth:`from_photos`.
+    Create the display with :meth:`from_photos`.
 
     Parameters
     ----------
     images : sequence of uint8 arrays of shape (height, width, 3)
         The picture for each photo.
     names : sequence of str
-        The caption of each.
+        The caption of each photo.
     problems : sequence of str or None
         For each photo, "no face", "unreadable" or None.
     page, n_pages : int, default=1
-        Which page this is, counted from 1, and how many there are.
+        The number of this page, counted from 1, and the total number of pages.
 
     Attributes
     ----------
     ax_ : Axes
         The axes of the whole sheet.
     figure_ : Figure
-        The figure that holds it.
+        The figure that holds the axes.
 
     Examples
     --------
@@ -51,20 +54,12 @@ class ContactSheetDisplay:
     [None, 'no face', 'unreadable']
     """
 
-    def __init__(
-        self,
-        images: Sequence[np.ndarray],
-        names: Sequence[str],
-        problems: Sequence[str | None],
-        *,
-        page: int = 1,
-        n_pages: int = 1,
-    ) -> None:
-        self.images = images
-        self.names = names
-        self.problems = problems
-        self.page = page
-        self.n_pages = n_pages
+    images: Sequence[np.ndarray]
+    names: Sequence[str]
+    problems: Sequence[str | None]
+    _: KW_ONLY
+    page: int = 1
+    n_pages: int = 1
 
     @classmethod
     def from_photos(
@@ -83,9 +78,9 @@ class ContactSheetDisplay:
         photos : sequence of shape (n_photos,)
             Photos, as :class:`~sklearn_blbp.FaceMaskTransformer` takes them.
         model : Pipeline or fitted search, default=None
-            Find the faces as this model does. It need not be fitted.
+            Find the faces as this model does. A pipeline does not need to be fitted.
         page : int, default=1
-            The page to draw, counted from 1. The display has ``n_pages``.
+            The page to draw, counted from 1. The display's ``n_pages`` is the last.
         per_page : int, default=60
             The number of photos on a page, up to 500.
         ax : Axes, default=None
@@ -99,29 +94,18 @@ class ContactSheetDisplay:
         n_pages = math.ceil(len(samples) / check_integer("per_page", per_page, 1, 500))
         start = (check_integer("page", page, 1, n_pages) - 1) * per_page
         shown = slice(start, start + per_page)
-        # The margin shows what each mask leaves out.
+        # Keep a margin around each face, to show what the mask leaves out.
         step = FaceMaskTransformer(margin=0.1) if model is None else face_step(model)
         images, problems = zip(*(_tile(step, s) for s in samples[shown]), strict=True)
         names = _names(samples)[shown]
         return cls(images, names, list(problems), page=page, n_pages=n_pages).plot(ax)
 
-    def plot(self, ax: Any = None) -> Self:
-        """Draw the sheet.
-
-        Parameters
-        ----------
-        ax : Axes, default=None
-            Where to draw. By default, a new figure.
-
-        Returns
-        -------
-        self : ContactSheetDisplay
-        """
+    def _draw(self, ax: Any) -> None:
         n_columns = min(len(self.images), math.ceil(math.sqrt(1.6 * len(self.images))))
         n_rows = math.ceil(len(self.images) / n_columns)
         width, height = _CELL_INCHES
-        self.ax_ = ax = one_axes(ax, (n_columns * width + 0.2, n_rows * height + 0.4))
-        self.figure_ = ax.figure
+        size = n_columns * width + 0.2, n_rows * height + 0.4
+        (ax,) = self._make_panels(ax, 1, size)
         cells = zip(self.images, self.names, self.problems, strict=True)
         for index, cell in enumerate(cells):
             row, column = divmod(index, n_columns)
@@ -130,7 +114,6 @@ class ContactSheetDisplay:
         ax.set_axis_off()
         if self.n_pages > 1:
             ax.set_title(f"Page {self.page} of {self.n_pages}", fontsize="medium")
-        return self
 
 
 def _draw_cell(
@@ -157,7 +140,7 @@ def _tile(step: FaceMaskTransformer, sample: Any) -> tuple[np.ndarray, str | Non
 
 
 def _names(samples: list[Any]) -> list[str]:
-    """Name files without their folders, unless that would make two alike."""
+    """Name each photo by its file, and add the folders if two names are the same."""
     sources = (split_sample(sample)[0] for sample in samples)
     paths = [
         Path(source if is_path(source) else f"row {row}")

@@ -1,19 +1,22 @@
-"""What each region of a face adds to its rating."""
+"""Plot what each region of a face adds to its rating."""
 
 from typing import Any, Self
 
 import numpy as np
+from matplotlib.colors import CenteredNorm
 
 from .._model.explanation import Explanation, explain_rating
-from ._drawing import row_of_axes, show_image, show_map
+from ._display import Display
+from ._drawing import show_image, show_map
 
 
-class ContributionDisplay:
+class ContributionDisplay(Display):
     """A map of where a face gains and loses rating, beside the face.
 
     The unit is rating points for each 1% of the face's area: a patch of that size
-    with the value 0.02 raises the rating by 0.02. The map describes the model, and
-    not what the raters looked at. Make one with :meth:`from_estimator`.
+    with the value 0.02 raises the rating by 0.02. The map's title lists the terms that
+    add up to the rating. The map describes the model, and does not show what the raters
+    looked at. Create the display with :meth:`from_estimator`.
 
     Parameters
     ----------
@@ -49,7 +52,7 @@ class ContributionDisplay:
         Parameters
         ----------
         model : Pipeline or search
-            A fitted pipeline like a preset.
+            A fitted pipeline that is built like one of the presets.
         photo : path, array or PIL image
             One photo, or a pair of a photo and its landmarks.
         target : int or str, default=0
@@ -63,21 +66,8 @@ class ContributionDisplay:
         """
         return cls(explain_rating(model, photo, target=target)).plot(ax)
 
-    def plot(self, ax: Any = None) -> Self:
-        """Draw the face and the map, with the sum that gives the rating.
-
-        Parameters
-        ----------
-        ax : Axes or sequence of two Axes, default=None
-            Where to draw. One Axes is divided. By default, a new figure.
-
-        Returns
-        -------
-        self : ContributionDisplay
-        """
-        self.axes_ = row_of_axes(ax, 2, (8.6, 4.4))
-        self.figure_ = self.axes_[0].figure
-        on_face, on_map = self.axes_
+    def _draw(self, ax: Any) -> None:
+        on_face, on_map = self._make_panels(ax, 2, (8.6, 4.4))
         face, rating, baseline, shape, contributions, other, _ = self.explanation
 
         texture = contributions.sum()
@@ -92,11 +82,10 @@ class ContributionDisplay:
         if other:
             terms.append(f"other {other:+.2f}")
         density = contributions * face.mask.sum() / 100
-        # One small, strong block would otherwise wash out all the others.
+        # Clip the colours, or one small, strong block would make all the others pale.
         sizes = np.abs(density[density != 0])
         reach = np.quantile(sizes, 0.99) if sizes.size else 1
         title = ",\n".join(terms).replace("-", "\N{MINUS SIGN}")
-        image = show_map(on_map, face, density, title, vmin=-reach, vmax=reach)
+        image = show_map(on_map, face, density, title, CenteredNorm(0, reach))
         label = "Rating points per 1% of the face's area"
         on_map.figure.colorbar(image, ax=on_map, label=label, extend="both")
-        return self

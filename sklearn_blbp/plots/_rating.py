@@ -1,4 +1,4 @@
-"""Predicted against rated."""
+"""Plot predictions against ratings."""
 
 from typing import Any, Self
 
@@ -6,13 +6,15 @@ import numpy as np
 
 from .._metrics.correlation import correlate
 from .._metrics.evaluation import check_predictions, rows_by_group
-from ._drawing import N_COLOURS, add_legend, one_axes, plain, row_of_axes
+from ._display import Display
+from ._drawing import N_COLOURS, add_legend, plain
 
 
-class RatingDisplay:
+class RatingDisplay(Display):
     """Each photo's prediction against its rating, with Pearson's r.
 
-    Make one with :meth:`from_predictions` or :meth:`from_estimator`.
+    Perfect predictions would lie on the dashed line. Create the display with
+    :meth:`from_predictions` or :meth:`from_estimator`.
 
     Parameters
     ----------
@@ -20,17 +22,17 @@ class RatingDisplay:
         The ratings and the predictions. A prediction of NaN is left out. Each trait
         gets a panel, named by its column if ``y_true`` is a DataFrame.
     groups : array of shape (n_photos,), default=None
-        A label for each photo, which sets its colour. Of more than ten groups, the
-        smallest share one.
+        A label for each photo, which sets its colour. If there are more than ten
+        groups, the smallest groups share the tenth colour.
 
     Attributes
     ----------
     ax_ : Axes
-        The axes of the scatter plot, or of the first trait's.
+        The axes of the scatter plot, or of the first trait if there are several.
     axes_ : array of Axes
         The axes of each trait.
     figure_ : Figure
-        The figure that holds it.
+        The figure that holds the axes.
 
     Examples
     --------
@@ -76,7 +78,8 @@ class RatingDisplay:
         model : estimator or search
             A fitted model.
         X : sequence of shape (n_photos,)
-            Photos that it was not fitted on: the lookup rates those perfectly.
+            Photos that the model was not fitted on. Training photos would make it look
+            too good: the paper's method predicts their ratings perfectly.
         y : array of shape (n_photos,) or (n_photos, n_traits)
             Their ratings.
         groups : array of shape (n_photos,), default=None
@@ -90,37 +93,23 @@ class RatingDisplay:
         """
         return cls.from_predictions(y, model.predict(X), groups, ax=ax)
 
-    def plot(self, ax: Any = None) -> Self:
-        """Draw the photos, and the line on which perfect predictions would lie.
-
-        Parameters
-        ----------
-        ax : Axes, default=None
-            Where to draw, or one for each trait. By default, a new figure.
-
-        Returns
-        -------
-        self : RatingDisplay
-        """
+    def _draw(self, ax: Any) -> None:
         rated, predicted, traits = check_predictions(self.y_true, self.y_pred)
         if np.isnan(predicted).all():
             raise ValueError("y_pred is NaN for every photo: there is nothing to draw.")
-        # A legend beside given axes would cover their neighbours.
+        # A legend outside the caller's axes would cover the axes next to them.
         has_room = ax is None and len(traits) == 1
-        if len(traits) == 1:
-            size = 5 if self.groups is None else 7.5, 5
-            self.axes_ = np.array([one_axes(ax, size)])
-        else:
-            self.axes_ = row_of_axes(ax, len(traits), (4 * len(traits), 4.2))
-        self.ax_, self.figure_ = self.axes_[0], self.axes_[0].figure
-        for trait, panel in enumerate(self.axes_):
-            title = self._draw(panel, rated[:, trait], predicted[:, trait], has_room)
+        size = 5 if self.groups is None else 7.5, 5.0
+        if len(traits) > 1:
+            size = 4 * len(traits), 4.2
+        self._make_panels(ax, len(traits), size)
+        for trait, ax in enumerate(self.axes_):
+            title = self._draw_trait(ax, rated[:, trait], predicted[:, trait], has_room)
             if len(traits) > 1:
                 title = f"{plain(traits[trait], 25)['text']}\n{title}"
-            panel.set_title("", fontsize="medium").set(**plain(title, 80))
-        return self
+            ax.set_title("", fontsize="medium").set(**plain(title, 80))
 
-    def _draw(
+    def _draw_trait(
         self, ax: Any, rated: np.ndarray, predicted: np.ndarray, has_room: bool
     ) -> str:
         """Draw one trait, and return its title."""
@@ -148,17 +137,19 @@ class RatingDisplay:
             scale = 6 / np.sqrt(area)
             add_legend(ax, dots, labels, markerscale=scale, loc="upper left", **place)
         if is_drawn.any():
-            # The line evens the two ranges. Fixed limits would bind shared axes too.
+            # This line gives x and y the same range. Setting the limits instead would
+            # also change every panel that shares an axis with this one.
             values = np.concatenate([rated[is_drawn], predicted[is_drawn]])
             span = values.min(), values.max()
             ax.plot(span, span, color="grey", linestyle="--", linewidth=1, zorder=0)
         ax.set(box_aspect=1, xlabel="Rated", ylabel="Predicted")
         n_left_out = np.sum(np.isnan(predicted) & ~np.isnan(rated))
-        return summary(is_drawn) + f" ({n_left_out} with no face)" * bool(n_left_out)
+        note = f" ({n_left_out} with no face)" if n_left_out else ""
+        return summary(is_drawn) + note
 
 
 def _colour_groups(groups: Any, n_photos: int) -> dict[str, np.ndarray]:
-    """Give the rows for each colour, of which there are few."""
+    """Return the rows of each group. If colours run out, join the smallest groups."""
     found = rows_by_group(groups, n_photos) or {"all": np.arange(n_photos)}
     if sum(map(len, found.values())) > n_photos:
         raise ValueError("groups must be a single column: a photo has one colour.")

@@ -1,6 +1,7 @@
-"""One photo on its way through a pipeline."""
+"""Plot what each step of a pipeline makes of one photo."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -13,24 +14,26 @@ from .._mask.face_mask import FaceMaskTransformer
 from .._model.parts import face_step, find_face, unwrap
 from .._photo.photo import Photo
 from .._photo.resampling import move
-from ._drawing import draw_grid, masked, row_of_axes, show_image
+from ._display import Display
+from ._drawing import draw_grid, masked, show_image
 
 _GRID_COLOURS = ("white", "cyan", "yellow", "magenta")
 
 
-class StagesDisplay:
+@dataclass(eq=False, repr=False)
+class StagesDisplay(Display):
     """The stages of one photo: its landmarks, mask, texture codes and grid.
 
-    Make one with :meth:`from_estimator`.
+    Create the display with :meth:`from_estimator`.
 
     Parameters
     ----------
     photo : uint8 array of shape (height, width, 3)
         The upright photo.
     face : Face
-        Its aligned face.
+        The aligned face.
     code_map : CodeMap
-        Its codes. Of several planes, the first is drawn.
+        The face's texture codes. If there are several planes, the first is drawn.
     grids : sequence of (Face, (int, int))
         Each region of the face that is cut into blocks, with its rows and columns.
 
@@ -50,17 +53,10 @@ class StagesDisplay:
     ['468 landmarks', 'Mask', '36 texture codes', '8×8 blocks']
     """
 
-    def __init__(
-        self,
-        photo: np.ndarray,
-        face: Face,
-        code_map: CodeMap,
-        grids: Sequence[tuple[Face, tuple[int, int]]],
-    ) -> None:
-        self.photo = photo
-        self.face = face
-        self.code_map = code_map
-        self.grids = grids
+    photo: np.ndarray
+    face: Face
+    code_map: CodeMap
+    grids: Sequence[tuple[Face, tuple[int, int]]]
 
     @classmethod
     def from_estimator(cls, model: Any, photo: Any, *, ax: Any = None) -> Self:
@@ -69,8 +65,8 @@ class StagesDisplay:
         Parameters
         ----------
         model : Pipeline or fitted search
-            A pipeline like a preset, fitted or not. Of several views, every
-            grid is drawn, and the codes of the first.
+            A pipeline like a preset, fitted or not. If it has several views, the
+            display shows the grid of every view, and the codes of the first view.
         photo : path, array or PIL image
             One photo, or a pair of a photo and its landmarks.
         ax : Axes or sequence of four Axes, default=None
@@ -91,21 +87,8 @@ class StagesDisplay:
         pixels = Photo(split_sample(photo)[0]).pixels()
         return cls(pixels, face, code_map, grids).plot(ax)
 
-    def plot(self, ax: Any = None) -> Self:
-        """Draw the four panels.
-
-        Parameters
-        ----------
-        ax : Axes or sequence of four Axes, default=None
-            Where to draw. One Axes is divided. By default, a new figure.
-
-        Returns
-        -------
-        self : StagesDisplay
-        """
-        self.axes_ = row_of_axes(ax, 4, (12, 3.6))
-        self.figure_ = self.axes_[0].figure
-        on_photo, on_mask, on_codes, on_grid = self.axes_
+    def _draw(self, ax: Any) -> None:
+        on_photo, on_mask, on_codes, on_grid = self._make_panels(ax, 4, (12, 3.6))
 
         points = move(self.face.landmarks, self.face.to_photo)
         show_image(on_photo, self.photo, f"{len(points)} landmarks")
@@ -119,24 +102,20 @@ class StagesDisplay:
         title = f"{n_codes} texture codes"
         show_image(on_codes, codes, title, vmin=0, vmax=n_codes - 1)
 
-        self._draw_grids(on_grid)
-        return self
-
-    def _draw_grids(self, ax: Any) -> None:
         sizes = ", ".join(dict.fromkeys(f"{r}×{c}" for _, (r, c) in self.grids))
         sees_all = any(
             region.mask.sum() > self.face.mask.sum() for region, _ in self.grids
         )
         pixels = self.face.pixels if sees_all else masked(self.face)
-        show_image(ax, pixels, f"{sizes} blocks")
+        show_image(on_grid, pixels, f"{sizes} blocks")
         for index, (region, grid) in enumerate(self.grids):
             corner = BlockLayout(region, grid).corner_in(self.face)
             colour = _GRID_COLOURS[index % len(_GRID_COLOURS)]
-            draw_grid(ax, region.mask.shape, grid, corner, colors=colour, lw=0.7)
+            draw_grid(on_grid, region.mask.shape, grid, corner, colors=colour, lw=0.7)
 
 
 def _block_views(part: Any) -> Iterator[list[Any]]:
-    """Yield the steps from the face to each step that makes blocks, fitted or not."""
+    """For each step that makes blocks, yield the steps from the face up to it."""
     so_far = []
     for step in steps_of(part):
         if not isinstance(step, FaceMaskTransformer):
