@@ -2,7 +2,8 @@
 Searching the block count
 =========================
 
-The paper's Figure 8 with a plain ``GridSearchCV``. It takes your own data.
+Draw the paper's Figure 8 with a plain ``GridSearchCV``.
+You can run this example on your own data.
 """
 
 # %%
@@ -28,7 +29,7 @@ else:
     faces = make_rated_faces(100, random_state=0)
 
 # %%
-# Ten grids by ten folds are 100 fits, but each photo is landmarked only once.
+# Ten grids and ten folds make 100 fits, but each photo's landmarks are found only once.
 model = make_pipeline(
     FaceMaskTransformer(n_jobs=-1),
     LBPRotTransformer(),
@@ -45,6 +46,6 @@ print(search.best_params_)
 
 # %%
 # The synthetic score depends on the number of blemishes and not on their place, so
-# few blocks do well. Real ratings gain from more.
+# a small number of blocks does well. Real ratings are predicted better with more.
 BlockCountDisplay.from_search(search)
 plt.show()

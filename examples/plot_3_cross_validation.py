@@ -2,7 +2,8 @@
 Cross-validation with the Pearson scorer
 ========================================
 
-Compare the two presets, and get figures for a paper. It takes your own data.
+Compare two presets, and get figures for a paper.
+You can run this example on your own data.
 """
 
 # %%

@@ -2,7 +2,7 @@
 The steps with other estimators
 ===============================
 
-The features suit any scikit-learn estimator, and any texture.
+The features work with any scikit-learn estimator, and on textures other than faces.
 """
 
 # %%
@@ -32,8 +32,8 @@ scores = cross_val_score(model, faces.data, faces.target, scoring=blbp.pearson_s
 print(f"Ridge on the synthetic score: r = {scores.mean():.2f}")
 
 # %%
-# Without the first step, the others take plain images. Here they tell patches of
-# three textures apart.
+# Without the first step, the other steps take plain images. Here they classify patches
+# of three textures.
 names = ["brick", "grass", "gravel"]
 patches = np.concatenate(
     [view_as_blocks(getattr(data, name)(), (64, 64)) for name in names]

@@ -2,8 +2,8 @@
 Explaining a score
 ==================
 
-See which parts of a face moved its prediction. It takes your own data, and explains
-the first photo.
+See which parts of a face raise or lower its prediction. You can run this example on
+your own data, and it then explains your first photo.
 """
 
 # %%
@@ -29,7 +29,7 @@ BlockScoreDisplay.from_estimator(lookup, photo, photos)
 
 # %%
 # The accurate preset's prediction is split among its blocks. On the synthetic faces,
-# what counts is the skin on which blemishes are painted.
+# the largest parts come from the skin on which the blemishes are painted.
 accurate = make_blbp_pipeline("accurate", n_jobs=-1).fit(photos, ratings)
 ContributionDisplay.from_estimator(accurate, photo)
 

@@ -2,8 +2,8 @@
 The paper's table
 =================
 
-Run the six methods of Table 1, and the accurate preset, on the same folds. It takes
-your own data. :doc:`/accuracy` has the results on real ratings.
+Run the six methods of Table 1, and the accurate preset, on the same folds. You can run
+this example on your own data. :doc:`/accuracy` has the results on real ratings.
 """
 
 # %%

@@ -2,7 +2,7 @@
 Photos beside other columns
 ===========================
 
-A ``ColumnTransformer`` joins the faces with what else is known of each photo.
+A ``ColumnTransformer`` joins the faces with other facts about each photo, such as age.
 """
 
 # %%
@@ -21,7 +21,8 @@ table = pd.DataFrame({"photo": list(faces.data), "age": ages})
 ratings = faces.target - (ages - 40) / 20  # Made up, like the faces' scores.
 
 # %%
-# Each view of the face has a variance of about 1, and so has a standardised column.
+# Each view of the face has a variance of about 1, so standardise the other columns to
+# give each of them the same weight as a view.
 columns = ColumnTransformer(
     [
         ("photo", blbp.make_blbp_pipeline("accurate", n_jobs=-1)[:-1], "photo"),
@@ -32,7 +33,8 @@ model = make_pipeline(columns, blbp.KernelRidgeCV()).fit(table[:80], ratings[:80
 print(f"r = {blbp.pearson_r(ratings[80:], model.predict(table[80:])):.2f}")
 
 # %%
-# An explanation takes one row. The age has no place on the face, so it is "other".
+# An explanation takes one row of the table. The age cannot be drawn on the face, so
+# its contribution is listed as "other".
 display = blbp.plots.ContributionDisplay.from_estimator(model, table.iloc[80])
 print(pd.Series(display.explanation.views).round(2))
 plt.show()

@@ -2,12 +2,12 @@
 A search on Dask
 ================
 
-Spread the fits over a cluster, through joblib's backend. It needs
-``pip install "dask[distributed]"``, and takes your own data.
+Spread the fits over a cluster, through joblib's backend. This needs
+``pip install "dask[distributed]"``. You can run this example on your own data.
 """
 
 # %%
-# This cluster is two processes on this machine. For a real one, give ``Client`` its
+# This cluster is two processes on this machine. For a real cluster, give ``Client`` its
 # scheduler's address. Each worker must see the photos under the same paths.
 import sys
 
