@@ -9,7 +9,7 @@ from PIL import Image
 from sklearn.model_selection import GroupKFold, cross_val_predict
 
 from sklearn_blbp import check_faces, make_blbp_pipeline, pearson_r, set_cache_budget
-from sklearn_blbp._score.repeats import group_repeats
+from sklearn_blbp._repeats.look_alikes import group_look_alikes
 from sklearn_blbp.datasets import load_london, load_rated_faces, load_scut_fbp5500
 
 LONDON = load_london(data_folder() / "london")
@@ -94,7 +94,7 @@ def memory():
         rows[::2] += rows[1::2]
         tracemalloc.start()
         start = time.perf_counter()
-        group_repeats(rows)
+        group_look_alikes(rows)
         seconds, peak = time.perf_counter() - start, tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         yield {"rows": n_rows, "s": seconds, "working MB": peak / 1e6}

@@ -7,6 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from .opencv import cv2
+
 # In 8-bit levels. Compression leaves a sepia photo about 1, and colour photos have 5.
 _LEAST_COLOUR = 1.6
 
@@ -82,6 +84,10 @@ class Face(_Record):
         super().__post_init__()
 
     @cached_property
+    def _fingerprint(self) -> np.ndarray:
+        return fingerprint(cv2.cvtColor(self.pixels, cv2.COLOR_RGB2GRAY))
+
+    @cached_property
     def _is_monochrome(self) -> bool:
         """Whether colour merely follows brightness, as in grey and sepia photos."""
         inside = self.pixels[::6, ::6][self.mask[::6, ::6]].reshape(-1, 3)
@@ -124,6 +130,11 @@ class CodeMap(_Record):
                 f"codes must be unsigned integers below n_codes={self.n_codes}."
             )
         super().__post_init__()
+
+
+def fingerprint(grey: np.ndarray) -> np.ndarray:
+    """Reduce a face to 64 grey levels, which identify its photo but show nobody."""
+    return cv2.resize(grey, (8, 8), interpolation=cv2.INTER_AREA).ravel()
 
 
 def full_mask(shape: tuple[int, ...]) -> np.ndarray:

@@ -69,6 +69,10 @@ class FaceMaskTransformer(ImageTransformer):
     landmarker_ : str
         The MediaPipe model that ``fit`` chose and ``transform`` keeps using, or
         "own" for a callable or for landmarks that came with the photos.
+    fingerprints_ : uint8 array of shape (n_faces, 64), or None
+        The brightness of each training face on an 8×8 grid, by which
+        :func:`evaluate_study` recognises a fitted model's own photos. Only
+        ``fit_transform``, which a pipeline calls, records them.
 
     See Also
     --------
@@ -84,6 +88,7 @@ class FaceMaskTransformer(ImageTransformer):
     (128, (468, 2))
     """
 
+    fingerprints_: np.ndarray | None = None
     _record_name = "face"
     _free_parameters = ("on_no_face", "memory", "n_jobs", "verbose")
     _format_1_ = False  # True from loading that format until the next fit.
@@ -137,9 +142,15 @@ class FaceMaskTransformer(ImageTransformer):
         else:
             is_auto = self.landmarker == "auto"
             self.landmarker_ = choose_model(None) if is_auto else self.landmarker
-        self._format_1_ = False
+        self._format_1_, self.fingerprints_ = False, None
         self._note_parameters()
         return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
+        """Fit, and return the faces as :meth:`transform` does."""
+        faces = self.fit(X).transform(X)
+        self.fingerprints_ = np.array([face._fingerprint for face in faces if face])
+        return faces
 
     def transform(self, X: Any) -> np.ndarray:
         """Return the face of each photo.

@@ -11,8 +11,9 @@ from .._core.validation import describe, trait_index
 from .._features.block_layout import locate_blocks
 from .._landmarks.sources import split_sample
 from .._mask.face_mask import NoFaceError
-from .attribution import attribute
-from .parts import View, faces_of, has_own_regressor, regressor_of, trace_views, unwrap
+from .._score.base import Attribution
+from .parts import offers_of
+from .views import View, faces_of, trace_views
 
 
 class Explanation(NamedTuple):
@@ -37,7 +38,7 @@ class Explanation(NamedTuple):
         What the views with no place on the face add, such as a column of ages. It is 0
         for the presets.
     views : dict of str to float
-        The same sum, less the baseline, by the name of each view.
+        What each view adds, by its name. These sum to the rating less the baseline.
     """
 
     face: Face
@@ -59,7 +60,8 @@ def explain_rating(model: Any, photo: Any, *, target: int | str = 0) -> Explanat
     ----------
     model : Pipeline or fitted search
         A fitted pipeline that ends in one of this package's regressors. Its views may
-        be joined by a ``FeatureUnion`` or a ``ColumnTransformer``. A transformer of
+        be joined by a ``FeatureUnion`` or a ``ColumnTransformer``, and followed by a
+        scaler, but not by a step that mixes them, such as ``PCA``. A transformer of
         your own gets a place on the map if it has a ``grid_`` of (rows, columns).
     photo : path, array, PIL image or row of a DataFrame
         One photo, a pair of a photo and its landmarks, or one row of the table that a
@@ -89,29 +91,29 @@ def explain_rating(model: Any, photo: Any, *, target: int | str = 0) -> Explanat
     True
     """
     check_is_fitted(model)
-    regressor = regressor_of(model)
     if isinstance(photo, pd.Series):
         photo = photo.to_frame().T.infer_objects()
     X = photo if isinstance(photo, pd.DataFrame) else [photo]
     if len(X) != 1:
         raise ValueError(f"photo must be one row; got {len(X)}.")
     features, views = trace_views(model, X)
-    faces = faces_of(views)
-    if not (faces and has_own_regressor(regressor)):
+    faces, regressor = faces_of(views), offers_of(model)
+    target = trait_index(target, regressor.target_names_, regressor.count_traits())
+    if faces and faces[0] is None:
+        name = describe(split_sample(photo)[0], 0)
+        raise NoFaceError(f"No face was found in {name}.")
+    attribution = attribute_views(model, features, views, target)
+    if not (faces and (face := faces[0]) and attribution):
         raise ValueError(
             "Only a pipeline like the presets can be explained: FaceMaskTransformer, "
-            "then features, then BlockNearestScoreRegressor or KernelRidgeCV."
-        )
-    if (face := faces[0]) is None:
-        raise NoFaceError(
-            f"No face was found in {describe(split_sample(photo)[0], 0)}."
+            "then features that keep their views and blocks apart, then "
+            "BlockNearestScoreRegressor or KernelRidgeCV."
         )
 
-    ratings = np.ravel(unwrap(model).predict(X))
-    target = trait_index(target, regressor.target_names_, len(ratings))
-    baseline, shares, slopes = attribute(regressor, features, views, target)
+    baseline, shares, slopes = attribution
     shape, other, contributions, by_view = 0.0, 0.0, np.zeros(face.mask.shape), {}
-    for view, (share,) in zip(views, shares, strict=True):
+    for view in views:
+        (share,) = view.by_block(shares)
         by_view[view.name] = total = float(share.sum())
         on_face = _map(view, share, slopes, face)
         if on_face is not None:
@@ -120,14 +122,26 @@ def explain_rating(model: Any, photo: Any, *, target: int | str = 0) -> Explanat
             shape += total
         else:
             other += total
-    rating = float(ratings[target])
+    rating = float(np.ravel(model.predict(X))[target])
     return Explanation(face, rating, baseline, shape, contributions, other, by_view)
+
+
+def attribute_views(
+    model: Any, features: Any, views: list[View], target: int
+) -> Attribution | None:
+    """Split predictions by feature, or return None if the model does not allow it."""
+    regressor = offers_of(model)
+    if not regressor.gives_attribution or any(view.is_mixed for view in views):
+        return None
+    attribution = regressor.attribute(features, target)
+    # The lookup treats a flat row of features as one block, and cannot split it.
+    return attribution if attribution.shares.shape[1] == features.shape[1] else None
 
 
 def _map(
     view: View, shares: np.ndarray, slopes: np.ndarray | None, face: Face
 ) -> np.ndarray | None:
-    """Spread the blocks' shares over the face. None if they have no place on it."""
+    """Spread the blocks' shares over the face, or return None if they have no place."""
     if not (view.steps and view.faces and view.faces[0] is face):
         return None
     layout, given = locate_blocks(view.steps, face)
@@ -136,7 +150,7 @@ def _map(
     leftward = 0
     tells_sides = layout.mirrored and hasattr(view.steps[-1], "_leftward")
     if tells_sides and view.pca and slopes is not None:
-        by_bin = view.pca._slopes_by_bin(view.weight * slopes[0, view.columns])
+        by_bin = view.pca._slopes_by_bin(view.gain * slopes[0, view.columns])
         bins = np.reshape(view.steps[-1].transform([given]), by_bin.shape)
         leftward = view.steps[-1]._leftward(given, by_bin, bins, view.pca.mean_)
     return layout.spread(layout.share_out(shares, leftward), face)

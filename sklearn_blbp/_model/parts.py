@@ -1,53 +1,61 @@
-"""Take a model apart: its pipeline, the step that finds faces, and its views."""
+"""Find a model's steps, however they are nested in pipelines and searches."""
 
 import copy
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-from sklearn.compose import ColumnTransformer
-from sklearn.pipeline import FeatureUnion, Pipeline
-from sklearn.utils import _safe_indexing
+from sklearn import config_context
+from sklearn.base import clone
+from sklearn.model_selection import GroupKFold
+from sklearn.pipeline import Pipeline
+from sklearn.utils.metadata_routing import get_routing_for_object
 
 from .._core.records import Face
 from .._core.validation import describe
-from .._features.block_pca import BlockPCATransformer
 from .._features.view import steps_of
 from .._landmarks.sources import split_sample
 from .._mask.face_mask import FaceMaskTransformer, NoFaceError
 from .._score.base import FaceRegressor
-from .._score.kernel_ridge import KernelRidgeCV
 
 
-class View(NamedTuple):
-    """One branch of a model, and what it makes of some photos."""
-
-    name: str
-    # The steps from the face on. A BlockPCATransformer is replaced by those within it.
-    steps: list[Any]
-    pca: BlockPCATransformer | None
-    faces: list[Face | None] | None  # None for a column that holds no photos.
-    columns: slice  # Its features among the regressor's.
-    weight: float
-
-    @property
-    def is_shape(self) -> bool:
-        """Whether the view describes the landmarks, and not the pixels."""
-        return any(getattr(step, "_describes_shape", False) for step in self.steps)
+def is_search(estimator: Any) -> bool:
+    """Tell whether the estimator is a search, such as a ``GridSearchCV``."""
+    return all(hasattr(estimator, name) for name in ("estimator", "cv", "refit"))
 
 
-def unwrap(model: Any) -> Any:
-    """Return the estimator that a fitted search chose, or else the model itself."""
-    while hasattr(model, "best_estimator_"):
-        model = model.best_estimator_
-    return model
+def all_steps(model: Any) -> list[Any]:
+    """List a model's steps, with each search replaced by the estimator that it chose.
+
+    A search that is not fitted is replaced by the estimator that it will try.
+    """
+    steps = []
+    for step in steps_of(model):
+        if is_search(step):
+            steps += all_steps(getattr(step, "best_estimator_", step.estimator))
+        else:
+            steps.append(step)
+    return steps
+
+
+def unwrap(model: Any) -> Pipeline:
+    """Return the model as one flat pipeline, which shares the model's steps."""
+    return Pipeline([(f"step{n}", step) for n, step in enumerate(all_steps(model))])
+
+
+def regressor_of(model: Any) -> Any:
+    """Return the model's last step."""
+    return all_steps(model)[-1]
+
+
+def offers_of(model: Any) -> FaceRegressor:
+    """Return the regressor, to ask what it offers. Other libraries' offer nothing."""
+    regressor = regressor_of(model)
+    return regressor if isinstance(regressor, FaceRegressor) else FaceRegressor()
 
 
 def face_step(model: Any) -> FaceMaskTransformer:
-    """Return the step that turns the model's photos into faces."""
-    pipeline = unwrap(model)
-    first = steps_of(pipeline)[0] if isinstance(pipeline, Pipeline) else None
-    if not isinstance(first, FaceMaskTransformer):
+    """Return the first step, which must turn photos into faces."""
+    first = all_steps(model)[0]
+    if first is model or not isinstance(first, FaceMaskTransformer):
         raise ValueError(
             "model must be a pipeline that starts with FaceMaskTransformer, or a "
             f"search over one that was fitted with refit; got {type(model).__name__}."
@@ -55,39 +63,19 @@ def face_step(model: Any) -> FaceMaskTransformer:
     return first
 
 
-def regressor_of(model: Any) -> Any:
-    """Return the model's last step."""
-    last = steps_of(unwrap(model))[-1]
-    return last if last is unwrap(last) else regressor_of(last)
-
-
-def has_own_regressor(model: Any) -> bool:
-    """Tell whether the model ends in one of this package's regressors."""
-    return isinstance(regressor_of(model), FaceRegressor)
-
-
-def photo_column(model: Any) -> Any:
-    """Name the column of photos, if the model starts with a ``ColumnTransformer``."""
-    while hasattr(model, "estimator"):  # A search.
-        model = model.estimator
-    for _, transformer, column in getattr(steps_of(model)[0], "transformers", ()):
-        if any(isinstance(step, FaceMaskTransformer) for step in steps_of(transformer)):
-            return column[0] if isinstance(column, list) else column
-    return None
-
-
-def faces_of(views: list[View]) -> list[Face | None] | None:
-    """Return the faces of the first view that looks at photos."""
-    return next((view.faces for view in views if view.faces), None)
-
-
-def gives_intervals(model: Any) -> bool:
-    """Tell whether the model's ``predict`` takes a ``coverage``."""
-    return isinstance(steps_of(unwrap(model))[-1], KernelRidgeCV)
+def photo_input(model: Any) -> tuple[FaceMaskTransformer | None, Any]:
+    """Return the step that finds faces, and its column if the model takes a table."""
+    first = all_steps(model)[0]
+    columns = getattr(first, "transformers_", getattr(first, "transformers", None))
+    for _, transformer, column in columns or [("photos", first, None)]:
+        for step in all_steps(transformer):
+            if isinstance(step, FaceMaskTransformer):
+                return step, column[0] if isinstance(column, list) else column
+    return None, None
 
 
 def find_face(step: FaceMaskTransformer, photo: Any) -> Face:
-    """Find one photo's face as the step does, fitted or not, leaving it unchanged."""
+    """Find one photo's face with a copy of the step, which need not be fitted."""
     step = copy.copy(step).set_params(on_no_face="nan", verbose=0)
     if not hasattr(step, "landmarker_"):
         step.fit([photo])
@@ -98,46 +86,17 @@ def find_face(step: FaceMaskTransformer, photo: Any) -> Face:
     return face
 
 
-def trace_views(model: Any, X: Any) -> tuple[Any, list[View]]:
-    """Run photos up to the regressor. Return its features, and their views."""
-    views, parts, start = [], [], 0
-    for view, features in _branches("face", steps_of(unwrap(model))[:-1], X, None, 1):
-        views.append(view._replace(columns=slice(start, start + features.shape[1])))
-        parts.append(features if view.weight == 1 else view.weight * features)
-        start += features.shape[1]
-    if len(views) > 1 and not isinstance(regressor_of(model), KernelRidgeCV):
-        # Other regressors cannot tell apart the views that they were given as one row.
-        views = [View("features", [], None, faces_of(views), slice(0, start), 1)]
-    return parts[0] if len(parts) == 1 else np.hstack(parts), views
-
-
-def _branches(
-    name: str, steps: list[Any], X: Any, faces: Any, weight: float
-) -> Iterator[tuple[View, Any]]:
-    if steps and isinstance(steps[0], FaceMaskTransformer):
-        X, steps = steps[0].transform(X), steps[1:]
-        faces = list(X)
-    if len(steps) == 1 and isinstance(steps[0], FeatureUnion | ColumnTransformer):
-        weights = steps[0].transformer_weights or {}
-        for part, transformer, columns in _members(steps[0], X):
-            own = weight * weights.get(part, 1)
-            yield from _branches(part, steps_of(transformer), columns, faces, own)
-        return
-    for step in steps:
-        X = step.transform(X)
-    pca = steps[-1] if steps and isinstance(steps[-1], BlockPCATransformer) else None
-    if pca:
-        steps = steps[:-1] + steps_of(pca.transformer_)
-    features = X.toarray() if hasattr(X, "toarray") else np.asanyarray(X)
-    yield View(name, steps, pca, faces, slice(0), weight), features
-
-
-def _members(union: Any, X: Any) -> Iterator[tuple[str, Any, Any]]:
-    """Yield the name, transformer and input of each part that gives features."""
-    if isinstance(union, FeatureUnion):
-        yield from ((*part, X) for part in union.transformer_list if part[1] != "drop")
-        return
-    table = X if hasattr(X, "shape") else np.array(X, object)
-    for name, transformer, columns in union.transformers_:
-        if union.output_indices_[name].stop > union.output_indices_[name].start:
-            yield name, transformer, _safe_indexing(table, columns, axis=1)
+def fit_copy(model: Any, X: Any, y: Any, people: Any = None) -> Any:
+    """Fit a copy of a model, and tell each part that takes ``groups`` who is who."""
+    model = clone(model)
+    if people is None:
+        return model.fit(X, y)
+    if len(set(people)) < len(people):
+        for search in filter(is_search, [model, *model.get_params().values()]):
+            # The folds that a number stands for would split one person's photos.
+            if isinstance(search.cv, int | None):
+                search.cv = GroupKFold(min(search.cv or 5, len(set(people))))
+    with config_context(enable_metadata_routing=True):
+        if get_routing_for_object(model).consumes("fit", ["groups"]):
+            return model.fit(X, y, groups=people)
+    return model.fit(X, y)

@@ -1,6 +1,7 @@
-"""What the regressors have in common: photos with no face, and ratings with gaps."""
+"""The regressors' base class, which declares what the rest of the package may ask."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from sklearn.base import MultiOutputMixin, RegressorMixin
@@ -11,13 +12,50 @@ from .._core.base import FittedParameters
 from .._core.validation import as_floats, trait_names
 
 
+class Attribution(NamedTuple):
+    """A prediction, before clipping, is ``baseline`` plus its row of ``shares``."""
+
+    baseline: float
+    shares: np.ndarray  # (photos, features), or (photos, blocks) for the lookup.
+    slopes: np.ndarray | None = None  # The prediction's gradient, if it has one.
+
+
+class TrainingFaces(NamedTuple):
+    """The faces that a regressor keeps, as rows whose distances are meaningful."""
+
+    rows: np.ndarray
+    as_rows: Callable[[Any], np.ndarray]  # Turns other faces' features into such rows.
+
+
 class FaceRegressor(MultiOutputMixin, RegressorMixin, FittedParameters):
-    """A regressor that ignores rows without a face, and predicts NaN for them."""
+    """A regressor that ignores rows without a face, and predicts NaN for them.
+
+    Studies, explanations and the command line use only what is declared here. The base
+    class offers nothing, and a subclass overrides what it can offer.
+    """
+
+    gives_intervals: ClassVar[bool] = False  # Whether predict takes a coverage.
+    gives_attribution: ClassVar[bool] = False  # Whether attribute is implemented.
+    takes_gaps: ClassVar[bool] = False  # Whether y may hold several traits, with NaN.
+    target_names_: list[str] | None = None
+
+    def count_traits(self) -> int:
+        """Return the number of ratings that are predicted for each photo."""
+        return len(self.target_names_ or ["score"])
+
+    def attribute(self, X: Any, target: int) -> Attribution:
+        """Split one trait's predictions among the features."""
+        raise NotImplementedError
+
+    def training_faces(self) -> TrainingFaces | None:
+        """Return the features of the training faces. None if they are not kept."""
+        return None
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the coefficient of determination over the rows that have a face.
 
-        With several traits, it is the mean over them, each on the rows that it rates.
+        With several traits, each is scored on the rows that have its rating, and the
+        scores are averaged.
 
         Parameters
         ----------
@@ -25,27 +63,23 @@ class FaceRegressor(MultiOutputMixin, RegressorMixin, FittedParameters):
             The features, as for ``predict``.
         y : array of shape (n_samples,) or (n_samples, n_targets)
             The ratings.
-        sample_weight : array of shape (n_samples,), default=None
-            The weight of each row.
+        sample_weight : array of shape (n_samples,) or of y's shape, default=None
+            The weight of each row, or of each rating.
 
         Returns
         -------
         r2 : float
         """
         predicted = self.predict(X)
-        check_consistent_length(predicted, y, sample_weight)
-        rated, predicted = (
-            as_floats("y", values).reshape(len(predicted), -1).T
-            for values in (y, predicted)
-        )
-        weights = _check_weights(sample_weight, rated.shape[1])
+        check_consistent_length(predicted, y)
+        rated = as_floats("y", y)
+        columns = rated, predicted, _check_weights(sample_weight, rated.shape)
+        by_trait = (np.reshape(values, (len(rated), -1)).T for values in columns)
         scores = []
-        for truth, guess in zip(rated, predicted, strict=True):
-            kept = ~np.isnan(truth + guess)
-            if kept.any():
-                scores += [
-                    r2_score(truth[kept], guess[kept], sample_weight=weights[kept])
-                ]
+        for truth, guess, weights in zip(*by_trait, strict=True):
+            if (kept := ~np.isnan(truth + guess)).any():
+                r2 = r2_score(truth[kept], guess[kept], sample_weight=weights[kept])
+                scores.append(r2)
         return float(np.mean(scores))
 
     def _check_features(
@@ -67,17 +101,18 @@ class FaceRegressor(MultiOutputMixin, RegressorMixin, FittedParameters):
             row = np.flatnonzero(~has_face)[is_partial][0]
             raise ValueError(
                 f"X contains NaN or infinity, in row {row}. Only a whole row of NaN, "
-                "for a photo with no face, is allowed. Beside other columns, leave "
-                "such photos out: check_faces finds them."
+                "for a photo with no face, is allowed. If the model takes other "
+                "columns too, leave such photos out. check_faces finds them."
             )
         return X, has_face
 
     def _check_ratings(
         self, y: Any, has_face: np.ndarray, sample_weight: Any
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Return a copy of y as floats, and each rating's weight: 0 if it is unused.
+        """Return a copy of y as floats, and the weight of each rating.
 
-        A rating is missing if it is masked, or is NaN among several traits.
+        The weight is 0 if the photo has no face, or if the rating is missing. A missing
+        rating is masked or, in a table of several traits, NaN.
         """
         if y is None:
             raise ValueError(
@@ -96,7 +131,8 @@ class FaceRegressor(MultiOutputMixin, RegressorMixin, FittedParameters):
         check_consistent_length(has_face, y)
         if not has_face.any():
             raise ValueError(f"Cannot fit: none of the {len(y)} photos has a face.")
-        weights = (~np.isnan(y.T) * has_face * _check_weights(sample_weight, len(y))).T
+        is_used = (~np.isnan(y.T) & has_face).T
+        weights = is_used * _check_weights(sample_weight, y.shape)
         if not (is_rated := weights.any(axis=0)).all():
             trait = int(np.argmin(is_rated))
             name = (
@@ -109,22 +145,20 @@ class FaceRegressor(MultiOutputMixin, RegressorMixin, FittedParameters):
         return y, weights
 
 
-def _check_weights(sample_weight: Any, n_samples: int) -> np.ndarray:
-    if sample_weight is None:
-        return np.ones(n_samples)
-    weights = as_floats("sample_weight", np.asarray(sample_weight))
-    if weights.ndim == 0:
-        weights = np.full(n_samples, weights)
-    if weights.shape != (n_samples,) or not (weights >= 0).all():
+def _check_weights(sample_weight: Any, shape: tuple[int, ...]) -> np.ndarray:
+    """Return a weight for each rating in a y of this shape."""
+    given = 1 if sample_weight is None else sample_weight
+    weights = as_floats("sample_weight", np.asarray(given))
+    if weights.shape not in ((), shape[:1], shape) or not (weights >= 0).all():
         raise ValueError(
-            f"sample_weight must hold {n_samples} numbers, none of them negative or "
-            f"NaN; got the shape {weights.shape}."
+            f"sample_weight must hold {shape[0]} numbers, or one for each rating in y, "
+            f"and none of them negative or NaN; got the shape {weights.shape}."
         )
-    return weights
+    return np.broadcast_to(weights.T, shape[::-1]).T
 
 
 def traits_by_weights(weights: np.ndarray) -> list[np.ndarray]:
-    """Group the columns of (rows, traits) that are equal, which can share one fit."""
+    """Group the traits whose columns of weights are equal, so they can share a fit."""
     groups: dict[bytes, list[int]] = {}
     for trait, column in enumerate(weights.T):
         groups.setdefault(column.tobytes(), []).append(trait)

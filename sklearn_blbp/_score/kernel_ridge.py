@@ -9,13 +9,14 @@ from xxhash import xxh3_64_intdigest
 
 from .._core.threads import blas_threads_for
 from .._core.validation import as_floats, check_integer, check_number, number_people
-from .base import FaceRegressor, traits_by_weights
-from .repeats import group_repeats
+from .._repeats.look_alikes import group_look_alikes
+from .base import Attribution, FaceRegressor, TrainingFaces, traits_by_weights
 from .ridge_solver import Solution, similarity, solve, squared_lengths
 
 _PENALTIES = np.logspace(-3, 2, 21)
 _BATCH = 1000
 _MOST_HELD_OUT = 6000  # Grouping is quadratic, and more residuals would add nothing.
+_FEWEST_GUESSED = 5  # Fewer groups are clusters in the features, and not people.
 
 
 class KernelRidgeCV(FaceRegressor):
@@ -27,28 +28,30 @@ class KernelRidgeCV(FaceRegressor):
 
     Here :math:`v` is the total variance of the training features. Each trait's penalty
     is the one with the least held-out error, and those errors also give the prediction
-    interval. Rows that probably show one person are held out together, so both hold
-    for new people. Predictions stay within the range of the training ratings. A row of
-    NaN, for a photo with no face, is ignored by ``fit`` and predicted as NaN.
+    interval. Rows that probably show one person are held out together, so the penalty
+    and the interval suit new people. Predictions stay within the range of the training
+    ratings. A row of NaN, for a photo with no face, is ignored by ``fit`` and predicted
+    as NaN.
 
     Parameters
     ----------
     gamma : float, default=0.25
         How fast similarity falls with distance.
     max_centres : int, default=6000
-        The most training faces :math:`x_i` to keep. Up to it, the fit is exact. Past
-        it, all faces are fitted through that many (Nystroem's method), so time grows
-        linearly and the model's size does not grow.
+        The most training faces :math:`x_i` to keep. With no more faces than this, the
+        fit is exact. With more, all the ratings are still used, but the sum runs over
+        the kept faces only (Nystroem's method), so time grows linearly.
     alphas : float or sequence of floats, default=None
-        The penalties to try. None is 21 from 0.001 to 100, times the mean weight.
+        The penalties to try. By default, 21 values from 0.001 to 100, each multiplied
+        by the mean sample weight.
 
     Attributes
     ----------
     alpha_ : float or array of shape (n_targets,)
         The chosen penalty.
     residuals_ : array of shape (n_faces,) or (n_faces, n_targets)
-        The sizes of the held-out errors, in rising order. NaN, at the end, stands for
-        a missing rating, and for the faces past about 6,000.
+        The absolute held-out errors, in rising order. The array ends in a NaN for each
+        missing rating, and for each face past the 6,000 or so that are held out.
     centres_ : array of shape (n_centres, n_features)
         The kept faces' features, centred, scaled and rounded to half precision.
     dual_coef_ : array of shape (n_centres,) or (n_centres, n_targets)
@@ -78,6 +81,7 @@ class KernelRidgeCV(FaceRegressor):
     (array([0.84]), (1, 2))
     """
 
+    gives_intervals = gives_attribution = takes_gaps = True
     # Routed groups and coverage are always wanted, with no set_fit_request.
     __metadata_request__fit: ClassVar = {"groups": True}
     __metadata_request__predict: ClassVar = {"coverage": True}
@@ -99,11 +103,12 @@ class KernelRidgeCV(FaceRegressor):
         X : array of shape (n_samples, n_features)
             Features.
         y : array or DataFrame of shape (n_samples,) or (n_samples, n_targets)
-            Ratings. Of several traits, one that is NaN leaves the others in use.
-        sample_weight : array of shape (n_samples,), default=None
-            The weight of each row's squared error, such as its number of ratings.
+            Ratings. With several traits, NaN marks a rating that is missing.
+        sample_weight : array of shape (n_samples,) or of y's shape, default=None
+            The weight of each squared error, such as ``faces.n_ratings``.
         groups : array of shape (n_samples,), default=None
-            Who is in each photo. By default it is guessed from the features.
+            Who is in each photo. There must be at least two people. By default they
+            are guessed from the features.
 
         Returns
         -------
@@ -117,8 +122,8 @@ class KernelRidgeCV(FaceRegressor):
         y, weights = (values[used].reshape(len(used), -1) for values in (y, weights))
         y[weights == 0] = np.nan
 
-        # Equal rows become one. The order of their hashes is a shuffle that does not
-        # depend on X's, and the first in it become the centres.
+        # Equal rows are merged. Sorting by hash shuffles the rows in a way that does
+        # not depend on their order in X, and the first rows become the centres.
         hashes = np.array([xxh3_64_intdigest(X[row].data) for row in used], np.uint64)
         _, first, merged = np.unique(hashes, return_index=True, return_inverse=True)
         totals, sums = (
@@ -149,13 +154,18 @@ class KernelRidgeCV(FaceRegressor):
         weights: np.ndarray,
         people: np.ndarray,
     ) -> Solution:
-        """Solve for all traits. Those that are missing for the same rows share work."""
+        """Solve for all traits. Traits with the same weights share one solution."""
         n_centres, n_traits = min(len(rows), self.max_centres), targets.shape[1]
         alphas, errors = np.empty(n_traits), np.full(targets.shape, np.nan)
         coefficients = np.zeros((n_centres, n_traits))
         for traits in traits_by_weights(weights):
             weight = weights[:, traits[0]]
             rated = np.flatnonzero(weight)
+            if len(rated) > 1 and len(set(people[rated])) == 1:
+                raise ValueError(
+                    "groups must name at least 2 people for each trait, because the "
+                    "penalty is chosen by holding out one person at a time."
+                )
             is_exact = rated[-1] < n_centres
             used = np.ix_(rated if is_exact else np.arange(n_centres), traits)
             alphas[traits], coefficients[used], errors[np.ix_(rated, traits)] = solve(
@@ -199,7 +209,9 @@ class KernelRidgeCV(FaceRegressor):
             Features.
         coverage : float, default=None
             The share of new faces, from 0 to 1, whose rating the interval should hold.
-            It is infinite if there were too few training faces to tell.
+            That rating is a mean of as many raters as the training ratings had, so the
+            interval includes the raters' noise. It is infinite if there were too few
+            training faces to tell.
 
         Returns
         -------
@@ -225,11 +237,11 @@ class KernelRidgeCV(FaceRegressor):
         )
         return ratings, np.stack([ratings - reach, ratings + reach], axis=-1)
 
-    def _mean_slopes(self, X: np.ndarray, target: int) -> tuple[float, np.ndarray]:
-        """Predict for the mean features, and average the gradient from there to X.
+    def attribute(self, X: Any, target: int) -> Attribution:
+        """Split one trait's predictions among the features, by integrated gradients.
 
-        These are integrated gradients: times ``X - mean_``, a row's slopes sum to the
-        change in its prediction.
+        The baseline is the prediction for the mean features. A feature's share is its
+        distance from the mean, times the mean gradient along the way.
         """
         rows = self._scaled(X)
         coefficients = self.dual_coef_.reshape(len(self.centres_), -1)[:, target]
@@ -243,10 +255,16 @@ class KernelRidgeCV(FaceRegressor):
             on_row += t * terms.sum(axis=1, keepdims=True)
         start = np.ravel(self.intercept_)[target]
         start += coefficients @ np.exp(-self.centre_lengths_)
-        return float(start), self.scale_ * (on_centres @ self.centres_ - on_row * rows)
+        slopes = self.scale_ * (on_centres @ self.centres_ - on_row * rows)
+        return Attribution(float(start), slopes * (X - self.mean_), slopes)
 
-    def _training_rows(self) -> np.ndarray:
-        return self.centres_
+    def count_traits(self) -> int:
+        """Return the number of ratings that are predicted for each photo."""
+        return np.size(self.intercept_)
+
+    def training_faces(self) -> TrainingFaces:
+        """Return the kept training faces, at most ``max_centres`` of them."""
+        return TrainingFaces(self.centres_, self._scaled)
 
     def _scaled(self, X: np.ndarray) -> np.ndarray:
         return (X - self.mean_) * self.scale_
@@ -265,15 +283,17 @@ def _sum_by(labels: np.ndarray, values: np.ndarray) -> np.ndarray:
 def _people(
     rows: np.ndarray, groups: Any, sources: np.ndarray, n_samples: int
 ) -> np.ndarray:
-    """Label the rows that are held out together, with -1 for those that are not."""
+    """Label the rows that are held out together. A row with -1 is never held out."""
     if groups is None:
-        labels = group_repeats(rows, n_seeds=_MOST_HELD_OUT)
+        labels = group_look_alikes(rows, n_seeds=_MOST_HELD_OUT)
+        if len(set(labels)) < _FEWEST_GUESSED:
+            labels = np.arange(len(rows))
         return np.where(labels < _MOST_HELD_OUT, labels, -1)
     return number_people(groups, n_samples, "groups")[sources]
 
 
 def _reach(sizes: np.ndarray, share: float) -> float:
-    """Give the conformal quantile of sorted errors, whose NaN come last."""
+    """Return the conformal quantile of the sorted errors, ignoring NaN at the end."""
     n_errors = np.count_nonzero(~np.isnan(sizes))
     rank = max(int(np.ceil(share * (n_errors + 1))), 1)
     return sizes[rank - 1] if rank <= n_errors else np.inf

@@ -84,7 +84,7 @@ def find_nearest(
     Only the rows that ``candidates`` marks are matched. Where there is no match, the
     distance is NaN and the row is -1.
     """
-    # Each sum starts from this, and NaN is below no limit.
+    # A sum starts at NaN for a row that is no candidate, so that it never wins.
     starts = np.full(index.shape[1] * _PANEL, np.nan, np.float32)
     starts[: len(candidates)][candidates] = 0
     n_queries, n_blocks, _ = queries.shape
@@ -187,7 +187,7 @@ def _search(
     _, n_panels, n_bins, _ = index.shape
     n_queries = span[1] - span[0]
     last = sums.shape[2] - 1
-    # An odd number of fours keeps the rows from sharing cache sets.
+    # A width that is an odd multiple of four spreads the rows over the CPU's cache.
     scaled = np.empty((n_bins, 4 * ((n_queries + 3) // 4 | 1)), np.float32)
 
     def keep_nearest(block: int, query: int, candidates: Any, first_row: int) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.utils import Tags, gen_batches
 
 from .._core.validation import check_choice, check_flags, check_integer
-from .base import FaceRegressor, traits_by_weights
+from .base import Attribution, FaceRegressor, TrainingFaces, traits_by_weights
 from .lookup_kernel import (
     METRICS,
     build_index,
@@ -66,7 +66,8 @@ class BlockNearestScoreRegressor(FaceRegressor):
     ratings_ : array of shape (n_samples,) or (n_samples, n_targets)
         The training ratings.
     weights_ : array of the shape of ``ratings_``
-        The weight of each, which is 0 where it is missing or the photo has no face.
+        The weight of each rating. It is 0 if the rating is missing or the photo has no
+        face.
     target_names_ : list of str or None
         The traits, if y was a DataFrame or a named Series.
     slope_, intercept_ : float or array of shape (n_targets,)
@@ -95,6 +96,7 @@ class BlockNearestScoreRegressor(FaceRegressor):
     array([[2., 4.]])
     """
 
+    gives_attribution = takes_gaps = True
     slope_: Any
     intercept_: Any
     ratings_: np.ndarray
@@ -115,9 +117,11 @@ class BlockNearestScoreRegressor(FaceRegressor):
         X : array of shape (n_samples, blocks, bins) or (n_samples, bins)
             Histograms. A 2-D X is a single block.
         y : array or DataFrame of shape (n_samples,) or (n_samples, n_targets)
-            Ratings. Of several traits, each is looked up among the faces that have it.
-        sample_weight : array of shape (n_samples,), default=None
-            The weight of each face's rating in every mean. At 0 it is never matched.
+            Ratings. With several traits, NaN marks a rating that is missing, and each
+            trait is looked up among the faces that have its rating.
+        sample_weight : array of shape (n_samples,) or of y's shape, default=None
+            The weight of each rating in the means. A face whose weight is 0 is never
+            matched.
 
         Returns
         -------
@@ -151,21 +155,55 @@ class BlockNearestScoreRegressor(FaceRegressor):
         """
         return self._mean_score(self._check_queries(X)) * self.slope_ + self.intercept_
 
-    def match_blocks(self, X: Any) -> BlockMatches:
+    def match_blocks(self, X: Any, target: int | None = None) -> BlockMatches:
         """Return each block's score, distances and matched training rows.
 
         Parameters
         ----------
         X : array of shape (n_samples, blocks, bins) or (n_samples, bins)
             Histograms, laid out as in ``fit``.
+        target : int, default=None
+            With several traits, the distances and rows are those of the faces that
+            have this trait's rating. By default, of the faces that have any rating.
 
         Returns
         -------
         matches : BlockMatches
         """
         queries = self._check_queries(X)
-        distances, rows = self._find(queries, self.n_neighbors, self._is_used())
+        distances, rows = self._find(queries, self.n_neighbors, self._is_rated(target))
         return BlockMatches(self._block_votes(queries)[0], distances, rows)
+
+    def attribute(self, X: Any, target: int) -> Attribution:
+        """Split one trait's predictions among the blocks.
+
+        A block's share comes from the distance of its score from the mean rating.
+        """
+        scores, votes = (
+            np.atleast_3d(values)[..., target]
+            for values in self._block_votes(self._check_queries(X))
+        )
+        mean, slope, intercept = (
+            np.broadcast_to(value, self.count_traits())[target]
+            for value in (self.mean_rating_, self.slope_, self.intercept_)
+        )
+        votes /= votes.sum(axis=1, keepdims=True)
+        shares = slope * np.nan_to_num(scores - mean) * votes
+        return Attribution(float(slope * mean + intercept), shares)
+
+    def count_traits(self) -> int:
+        """Return the number of ratings that are predicted for each photo."""
+        return np.size(self.mean_rating_)
+
+    def training_faces(self) -> TrainingFaces:
+        """Return the training faces' histograms, scaled as the metric scales them."""
+
+        def as_rows(X: Any) -> np.ndarray:
+            index = build_index(self._check_queries(X), METRICS[self.metric_])
+            return _as_rows(index, len(X))
+
+        rows = _as_rows(self._index, len(self.weights_))
+        return TrainingFaces(rows[self._is_rated()], as_rows)
 
     def _find(
         self, queries: np.ndarray, n_neighbors: int, candidates: np.ndarray
@@ -176,7 +214,10 @@ class BlockNearestScoreRegressor(FaceRegressor):
     def _block_votes(
         self, queries: np.ndarray, own_rows: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Give each block's score and its weight. No query matches its own row."""
+        """Return each block's score and its weight.
+
+        With ``own_rows``, the queries are training faces, and none may match itself.
+        """
         ratings, weights = (
             values.reshape(len(values), -1) for values in (self.ratings_, self.weights_)
         )
@@ -186,14 +227,13 @@ class BlockNearestScoreRegressor(FaceRegressor):
             _, rows = self._find(queries, n_neighbors, weights[:, traits[0]] > 0)
             if own_rows is not None:
                 is_own = rows == own_rows[:, np.newaxis, np.newaxis]
-                # Earlier duplicates may have crowded the row out. Then the last goes.
+                # If copies of the face pushed its own row out, drop the last match.
                 is_own[..., -1] |= ~is_own.any(axis=2)
                 rows = np.where(is_own, -1, rows)
             shares = weights[:, traits][rows] * (rows >= 0)[..., np.newaxis]
             scores[..., traits] = _weighted_mean(ratings[:, traits][rows], shares, 2)
-            votes[..., traits] = shares.sum(axis=2) / (rows >= 0).sum(
-                2, keepdims=True
-            ).clip(1)
+            n_matches = (rows >= 0).sum(axis=2, keepdims=True)
+            votes[..., traits] = shares.sum(axis=2) / n_matches.clip(1)
         shape = queries.shape[:2] + self.ratings_.shape[1:]
         return scores.reshape(shape), votes.reshape(shape)
 
@@ -218,18 +258,9 @@ class BlockNearestScoreRegressor(FaceRegressor):
         slope = np.where(rises, mean(dx * dy), 1) / np.where(rises, mean(dx**2), 1)
         return slope, mean(self.ratings_) - slope * mean(x)
 
-    def _training_rows(self) -> np.ndarray:
-        """Give each training face as one row, like ``_scaled``."""
-        return _as_rows(self._index, len(self.weights_))[self._is_used()]
-
-    def _is_used(self) -> np.ndarray:
-        return self.weights_.reshape(len(self.weights_), -1).sum(axis=1) > 0
-
-    def _scaled(self, X: Any) -> np.ndarray:
-        """Give each face's histograms as the metric scales them, in one row."""
-        return _as_rows(
-            build_index(self._check_queries(X), METRICS[self.metric_]), len(X)
-        )
+    def _is_rated(self, target: int | None = None) -> np.ndarray:
+        by_trait = self.weights_.reshape(len(self.weights_), -1) > 0
+        return by_trait.max(axis=1) if target is None else by_trait[:, target]
 
     def _check_histograms(
         self, X: Any, *, reset: bool
@@ -248,7 +279,7 @@ class BlockNearestScoreRegressor(FaceRegressor):
     def _check_queries(self, X: Any) -> np.ndarray:
         self._check_fitted()
         shape, grid = getattr(X, "shape", ()), getattr(X, "grid", None)
-        if len(shape) == 3:  # Before scikit-learn's check, which speaks of features.
+        if len(shape) == 3:  # scikit-learn's own error would not mention blocks.
             self._check_layout(shape[1:], grid)
         queries, _ = self._check_histograms(X, reset=False)
         self._check_layout(queries.shape[1:], grid)

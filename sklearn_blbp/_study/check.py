@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from .._core.validation import as_samples
-from .duplicates import group_copies
+from .._repeats.copies import group_copies
+from .._repeats.people import guess_people, join_labels, same_label
 from .inspection import FAULTS, Finding, inspect_photos
-from .people import guess_people, join_labels, same_label
 
 _N_EXAMPLES = 3
 
@@ -22,10 +22,10 @@ class FaceReport:
     usable : bool array of shape (n_photos,)
         False for a photo that is unreadable or has no face. Filter X and y with it.
     groups : int array of shape (n_photos,)
-        A number from 0 that copies, crops and likely photos of one person share, for
-        :class:`~sklearn.model_selection.GroupKFold`. Some strangers share one too.
+        A label for :class:`~sklearn.model_selection.GroupKFold`. Copies, crops and
+        likely photos of one person have the same label, and so do some strangers.
     duplicates : int array of shape (n_photos,)
-        A number from 0 that only copies of one photo share.
+        A label that is the same only for copies of one photo.
     status : array of str, of shape (n_photos,)
         "ok", or the photo's faults joined by ", ": "unreadable", "no face",
         "several faces", "too small" and "far from frontal".

@@ -1,7 +1,7 @@
 """What drives a model's predictions, summed up over held-out faces."""
 
 from collections import defaultdict
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,8 +9,16 @@ from .._core.records import Face
 from .._features.block_layout import locate_blocks
 from .._landmarks.layouts import outline
 from .._mask.alignment import fill_hull
-from .._model.attribution import attribute
-from .._model.parts import View, faces_of, has_own_regressor, regressor_of, trace_views
+from .._model.explanation import attribute_views
+from .._model.parts import offers_of
+from .._model.views import View, faces_of, trace_views
+
+
+class ContributionMap(NamedTuple):
+    """The mean size of each pixel's contribution, around the faces' mean landmarks."""
+
+    sizes: np.ndarray  # In rating points for each 1% of the face's area.
+    landmarks: np.ndarray
 
 
 class Drivers:
@@ -23,14 +31,14 @@ class Drivers:
 
     def add(self, fitted: Any, photos: Any, traits: dict[int, int]) -> None:
         """Split a model's predictions, if it is one that can be split."""
-        regressor = regressor_of(fitted)
-        if not has_own_regressor(regressor):
+        if not offers_of(fitted).gives_attribution:
             return
         features, views = trace_views(fitted, photos)
         for trait, column in traits.items():
-            shares = attribute(regressor, features, views, column).shares
-            for view, blocks in zip(views, shares, strict=True):
-                self._shares[trait].setdefault(view.name, []).append(blocks)
+            if attribution := attribute_views(fitted, features, views, column):
+                for view in views:
+                    blocks = view.by_block(attribution.shares)
+                    self._shares[trait].setdefault(view.name, []).append(blocks)
         self._note_faces(views)
 
     def _note_faces(self, views: list[View]) -> None:
@@ -42,7 +50,7 @@ class Drivers:
             )
 
     def view_shares(self, trait: int) -> dict[str, float]:
-        """Give each view's covariance with the prediction, as shares that sum to 1."""
+        """Return each view's covariance with the prediction, as a share of 1."""
         sums = {
             name: np.nan_to_num(np.concatenate([fold.sum(axis=1) for fold in folds]))
             for name, folds in self._shares[trait].items()
@@ -55,21 +63,19 @@ class Drivers:
             for name, s in sums.items()
         }
 
-    def mean_face(self) -> Face | None:
-        """Give a blank face with the mean landmarks, which shows nobody."""
-        if not self._outlines:
-            return None
+    def _mean_face(self) -> Face:
+        """Return a blank face with the mean landmarks, which shows nobody."""
         points, shapes = zip(*max(self._outlines.values(), key=len), strict=True)
         height, width = np.rint(np.mean(shapes, axis=0)).astype(int).tolist()
-        landmarks = (np.mean(points, axis=0) + np.divide((width, height), 2)).astype(
-            "f4"
-        )
+        landmarks = np.mean(points, axis=0) + np.divide((width, height), 2)
         mask = fill_hull(outline(landmarks), (width, height))
         return Face(np.zeros((height, width, 3), np.uint8), mask, landmarks)
 
-    def mean_map(self, trait: int, face: Face) -> np.ndarray | None:
-        """Spread the mean size of each block's contribution over ``mean_face``."""
-        maps = []
+    def mean_map(self, trait: int) -> ContributionMap | None:
+        """Spread the mean size of each block's contribution over the mean face."""
+        if not self._outlines:
+            return None
+        face, maps = self._mean_face(), []
         for name, folds in self._shares[trait].items():
             steps = self._steps.get(name)
             layout = locate_blocks(steps, face)[0] if steps else None
@@ -77,4 +83,7 @@ class Drivers:
             if layout and {fold.shape[1] for fold in folds} == {layout.n_blocks}:
                 sizes = np.nanmean(np.abs(np.concatenate(folds)), axis=0)
                 maps.append(layout.spread(layout.share_out(sizes), face))
-        return np.sum(maps, axis=0) if maps else None
+        if not maps:
+            return None
+        sizes = np.sum(maps, axis=0, dtype=np.float32) * face.mask.sum() / 100
+        return ContributionMap(sizes, face.landmarks)

@@ -24,11 +24,11 @@ def make_folds(cv: Any, people: np.ndarray, seed: int = 0) -> Folds:
             )
         cv = GroupKFold(cv, shuffle=True, random_state=seed)
     return list(
-        check_cv(cv).split(people, people, people if takes_groups(cv) else None)
+        check_cv(cv).split(people, people, people if _takes_groups(cv) else None)
     )
 
 
-def takes_groups(cv: Any) -> bool:
+def _takes_groups(cv: Any) -> bool:
     """Tell whether ``cv`` is a splitter that keeps groups together."""
     routing = getattr(cv, "get_metadata_routing", None)
     return bool(routing and routing().consumes("split", ["groups"]))
@@ -59,7 +59,7 @@ def with_folds(
     study: RatedPhotos, cv: Any, seed: int, *, trains: bool = True
 ) -> tuple[RatedPhotos, Folds]:
     """Make a study's folds, and leave out the photos that are in none."""
-    rows, split = np.arange(len(study.photos)), study.labels("split")
+    rows, split = np.arange(len(study.photos)), study.split
     if split is not None:
         folds = given_folds(split, trains)
     elif not trains:
@@ -67,7 +67,9 @@ def with_folds(
     elif isinstance(cv, Integral):
         _check_enough_photos(study, int(cv))
         folds = make_folds(cv, study.people, seed)
-    else:  # It counts the photos as they were given, unusable ones included.
+    else:
+        # The user's splitter numbers the photos as they were given, with the unusable
+        # ones included.
         people = np.full(study.n_given, study.people[0])
         people[study.photos.index] = study.people
         folds = _renumbered(make_folds(cv, people), study.photos.index)

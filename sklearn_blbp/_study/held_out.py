@@ -6,16 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn import config_context
-from sklearn.base import clone
-from sklearn.pipeline import Pipeline
 
 from .._core.messages import count, some_of
 from .._metrics.correlation import correlate
-from .._model.parts import gives_intervals, has_own_regressor, regressor_of, unwrap
-from .._score.kernel_ridge import KernelRidgeCV
+from .._model.parts import fit_copy, offers_of, unwrap
 from .drivers import Drivers
-from .folds import Folds, takes_groups
+from .folds import Folds
 from .rated_photos import RatedPhotos
 
 COVERAGE = 0.9
@@ -24,7 +20,7 @@ _FEWEST_TRAINING = 10
 
 
 class HeldOut(NamedTuple):
-    """Predictions by (photo, trait), with NaN for a photo that was in no test set."""
+    """Arrays of (photos, traits), with NaN for a photo that was in no test set."""
 
     predicted: np.ndarray
     low: np.ndarray
@@ -42,7 +38,7 @@ class HeldOut(NamedTuple):
     ) -> None:
         """Predict some rows. ``traits`` maps the study's traits to the model's."""
         photos = study.input_for(fitted, rows)
-        if gives_intervals(fitted):
+        if offers_of(fitted).gives_intervals:
             predicted, ends = unwrap(fitted).predict(photos, coverage=COVERAGE)
             columns = [predicted, ends[..., 0], ends[..., 1]]
         else:
@@ -54,26 +50,17 @@ class HeldOut(NamedTuple):
 
 
 def fit_traits(
-    model: Any, study: RatedPhotos, rows: np.ndarray, traits: list[int]
+    model: Any, study: RatedPhotos, rows: np.ndarray, traits: list[int], people: Any
 ) -> Any:
-    """Fit a copy of a model to some traits, on the rows that have any of them."""
+    """Fit a copy of a model to some traits, on the rows that have any of them.
+
+    If ``people`` is None, a regressor that needs to know them makes its own guess.
+    """
     ratings = study.ratings.iloc[:, traits]
     rows = rows[ratings.iloc[rows].notna().any(axis=1)]
     y = ratings.iloc[rows] if len(traits) > 1 else ratings.iloc[rows, 0]
-    are_known = study.labels("person") is not None
-    extras = dict.fromkeys(_group_parameters(model, are_known), study.people[rows])
-    with config_context(enable_metadata_routing=False):
-        return clone(model).fit(study.input_for(model, rows), y, **extras)
-
-
-def _group_parameters(model: Any, are_known: bool) -> list[str]:
-    """Name the parameter of ``fit``, if any, that should be told who is in a photo."""
-    if isinstance(model, Pipeline):
-        name, last = model.steps[-1]
-        return [f"{name}__{rest}" for rest in _group_parameters(last, are_known)]
-    if isinstance(model, KernelRidgeCV):  # It can guess for itself.
-        return ["groups"] * are_known
-    return ["groups"] * takes_groups(getattr(model, "cv", None))
+    groups = None if people is None else people[rows]
+    return fit_copy(model, study.input_for(model, rows), y, groups)
 
 
 def _fits(
@@ -81,10 +68,10 @@ def _fits(
 ) -> Iterator[tuple[Any, dict[int, int]]]:
     """Fit all traits at once if the regressor allows gaps, and else one at a time."""
     present = np.flatnonzero(study.ratings.iloc[rows].notna().any()).tolist()
-    at_once = has_own_regressor(model)
+    at_once = offers_of(model).takes_gaps
     for traits in [present] if at_once else [[trait] for trait in present]:
         own = {trait: column for column, trait in enumerate(traits)}
-        yield fit_traits(model, study, rows, traits), own
+        yield fit_traits(model, study, rows, traits, study.people), own
 
 
 def cross_validate(model: Any, study: RatedPhotos, folds: Folds, bar: Any) -> HeldOut:
@@ -100,7 +87,7 @@ def cross_validate(model: Any, study: RatedPhotos, folds: Folds, bar: Any) -> He
 
 def apply_fitted(model: Any, study: RatedPhotos) -> HeldOut:
     """Predict with a model as it stands. Its traits are matched by name."""
-    names = getattr(regressor_of(model), "target_names_", None)
+    names = offers_of(model).target_names_
     wanted = study.ratings.columns.tolist()
     n_outputs = np.size(model.predict(study.input_for(model, [0])))
     if names and set(wanted) <= set(names):

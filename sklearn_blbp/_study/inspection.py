@@ -16,7 +16,7 @@ from .._landmarks.models import choose_model
 from .._landmarks.search import Sighting
 from .._landmarks.sources import GivenLandmarks, ModelLandmarker, locate, split_sample
 from .._photo.photo import Photo, UnreadablePhotoError
-from .duplicates import Thumbnail, make_thumbnail
+from .._repeats.copies import Thumbnail, make_thumbnail
 
 FAULTS = ("unreadable", "no face", "several faces", "too small", "far from frontal")
 
@@ -56,8 +56,8 @@ def inspect_photos(
 ) -> list[Finding]:
     """Inspect each photo, and leave its landmarks in the cache.
 
-    ``model`` is a fitted step's ``landmarker_``. One that is not installed gives way
-    to the default, as it does in that step.
+    ``model`` is the ``landmarker_`` of a fitted FaceMaskTransformer. If that landmark
+    model is not installed, the default is used, as it is by the transformer.
     """
     samples = [split_sample(sample) for sample in as_samples(photos)]
     if any(own is None for _, own in samples):

@@ -1,4 +1,4 @@
-"""A study's photos and ratings, checked, and without those that cannot be used."""
+"""A study's photos, ratings and labels, with a note of each photo that is left out."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from .._core.messages import some_of
+from .._core.messages import Parameter, ParameterError, some_of
 from .._core.validation import (
     as_floats,
     as_samples,
@@ -17,9 +17,14 @@ from .._core.validation import (
 )
 from .._landmarks.sources import split_sample
 from .._metrics.evaluation import check_scores
-from .._model.parts import photo_column
+from .._model.parts import photo_input
+from .._repeats.people import join_labels, same_label
 from .check import FaceReport, check_faces, find_faults
-from .people import join_labels, same_label
+
+_PER_PHOTO = (
+    *("photos", "names", "ratings", "columns", "rater_scores", "people"),
+    *("person", "group", "split", "is_alike"),
+)
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,11 @@ class RatedPhotos:
     left_out: pd.DataFrame  # The "photo" and "reason" of those that are not here.
     n_given: int
     people: np.ndarray  # A number for each photo, which those of one person share.
+    is_alike: np.ndarray  # Whether a fitted model may have seen the photo's person.
+    # The labels that the user gave, if any.
+    person: np.ndarray | None = None
+    group: np.ndarray | None = None
+    split: np.ndarray | None = None
     report: FaceReport | None = None
 
     @classmethod
@@ -45,7 +55,10 @@ class RatedPhotos:
         rater_scores: Any = None,
         column: Any = None,
     ) -> Self:
-        """Take what a loader returned, or ratings with photos or a table of them."""
+        """Take what a loader returned, or photos and their ratings.
+
+        With ``column``, ``photos`` is a DataFrame that has the photos in that column.
+        """
         loaded: Mapping[str, Any] = {}
         if isinstance(photos, Mapping):
             loaded, photos = photos, photos["data"]
@@ -69,7 +82,9 @@ class RatedPhotos:
             pd.Series(np.fromiter(samples, object, len(samples)), dtype=object),
             pd.Series(names, dtype=object),
             table,
-            pd.DataFrame(loaded.get("frame")).reset_index(drop=True),
+            pd.DataFrame(loaded.get("frame"))
+            .reset_index(drop=True)
+            .reindex(table.index),
             scores,
             loaded.get("raters", numbered),
             pd.DataFrame(
@@ -77,61 +92,54 @@ class RatedPhotos:
             ),
             len(samples),
             np.arange(len(samples)),
+            np.zeros(len(samples), bool),
         )
 
     def input_for(self, model: Any, rows: Any) -> Any:
-        """Give some rows' photos, in a table if the model takes other columns too."""
-        if (column := photo_column(model)) is None:
+        """Return some rows' photos, in a table if the model takes other columns too."""
+        if (column := photo_input(model)[1]) is None:
             return self.photos.iloc[rows].tolist()
-        table = self.columns.reindex(self.photos.index)
-        table = table.loc[:, ~table.columns.astype(str).str.startswith("@")]
+        table = self.columns.copy()
         table[column] = self.photos
         return table.iloc[rows]
 
-    def with_labels(self, parameter: str, labels: Any) -> Self:
-        """Keep a parameter's column, or its labels, as the column ``@parameter``."""
-        if labels is None:
-            return self
+    def with_labels(self, **labels: Any) -> Self:
+        """Set ``person``, ``group`` or ``split``, from a column's name or an array."""
+        given = {name: value for name, value in labels.items() if value is not None}
+        return replace(
+            self, **{name: self._labels(name, given[name]) for name in given}
+        )
+
+    def _labels(self, parameter: str, labels: Any) -> Any:
         if isinstance(labels, str):
             if labels not in self.columns:
-                known = [name for name in self.columns if not str(name).startswith("@")]
-                raise ValueError(
-                    f"{parameter} '{labels}' is not a column with one value for each "
-                    f"photo. The ratings have {some_of(known, 20) or 'no such column'}."
+                raise ParameterError(
+                    "{} '{}' is not a column with one value for each photo. The "
+                    "ratings have {}.",
+                    Parameter(parameter),
+                    labels,
+                    some_of(self.columns, 20) or "no such column",
                 )
             labels = self.columns[labels]
-        number_people(labels, len(self.photos), parameter)
-        column = {f"@{parameter}": pd.Series(labels).to_numpy()}
-        return replace(self, columns=self.columns.assign(**column))
-
-    def labels(self, parameter: str) -> np.ndarray | None:
-        """Return what ``with_labels`` kept."""
-        column = self.columns.get(f"@{parameter}")
-        return None if column is None else column.to_numpy()
+        number_people(labels, len(self.photos), parameter)  # It checks the shape.
+        return pd.Series(labels).to_numpy()
 
     def without(self, reasons: Any) -> Self:
-        """Leave out each photo that has a reason, and note why."""
+        """Leave out each photo whose reason is not empty, and note the reason."""
         reasons = np.asarray(reasons, object)
         kept = reasons == ""
         more = pd.DataFrame({"photo": self.names[~kept], "reason": reasons[~kept]})
-        return replace(
-            self,
-            photos=self.photos[kept],
-            names=self.names[kept],
-            ratings=self.ratings[kept],
-            columns=self.columns[kept] if len(self.columns) else self.columns,
-            rater_scores=None if self.rater_scores is None else self.rater_scores[kept],
-            people=self.people[kept],
-            left_out=pd.concat([self.left_out, more], ignore_index=True),
-        )
+        left_out = pd.concat([self.left_out, more], ignore_index=True)
+        tables = {name: getattr(self, name) for name in _PER_PHOTO}
+        rest = {name: t[kept] for name, t in tables.items() if t is not None}
+        return replace(self, left_out=left_out, **rest)
 
     def usable(self, n_jobs: int | None, verbose: int, guess_people: bool) -> Self:
         """Keep the rated photos with a face, and tell which show one person."""
         rated = self.without(np.where(self.ratings.isna().all(axis=1), "no rating", ""))
-        person = rated.labels("person")
-        check = check_faces if guess_people and person is None else find_faults
+        check = check_faces if guess_people and rated.person is None else find_faults
         report = check(rated.photos.tolist(), n_jobs, verbose)
-        known = number_people(person, len(rated.photos))
+        known = number_people(rated.person, len(rated.photos))
         people = join_labels(report.groups, same_label(known))
         is_unreadable = report.status == "unreadable"
         faults = np.where(

@@ -3,20 +3,25 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from sklearn.model_selection import GridSearchCV
 
 from .._core.files import atomic_write
-from .report import render
-from .wording import Design, methods, summary
+from .._core.validation import is_path
+from .._landmarks.sources import split_sample
+from .drivers import ContributionMap
+from .procedure import Procedure
+from .wording import methods, summary
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class StudyResult:
     """The tables of :func:`evaluate_study`. ``print`` gives the result in words.
 
-    In each, ``preset`` names the model. A table that does not apply is empty.
+    In each table, ``preset`` names the model. A table that does not apply is empty.
+    The result is plain data: a pickled copy holds no model and no photo's pixels.
 
     Attributes
     ----------
@@ -45,7 +50,13 @@ class StudyResult:
     left_out : DataFrame
         Each ``photo`` that was not used, and the ``reason``.
     block_counts : GridSearchCV or None
-        The paper's search over block counts, if its preset was asked for.
+        The paper's search over block counts, without refit, if its preset was used.
+    maps : dict
+        For each (trait, preset), the mean size of the contributions over the face.
+    procedure : namedtuple
+        How the study was run, such as the number of folds and the seed.
+    photos : Series
+        The photos that were used, for ``show_faces``. Pickling keeps only their paths.
     """
 
     figures: pd.DataFrame
@@ -58,12 +69,14 @@ class StudyResult:
     views: pd.DataFrame
     left_out: pd.DataFrame
     block_counts: GridSearchCV | None
-    _design: Design
+    maps: dict[tuple[str, str], ContributionMap]
+    procedure: Procedure
+    photos: pd.Series
 
     @property
     def methods(self) -> str:
         """A paragraph of methods, with the versions and the seed."""
-        return methods(self._design, len(self.reliability) > 0)
+        return methods(self)
 
     def to_html(
         self, path: str | os.PathLike[str] | None = None, *, show_faces: bool = False
@@ -81,6 +94,8 @@ class StudyResult:
         -------
         html : str
         """
+        from .report import render  # Slow to import, and only a report needs it.
+
         html = render(self, show_faces)
         if path is not None:
             with atomic_write(Path(path).expanduser()) as file:
@@ -88,4 +103,8 @@ class StudyResult:
         return html
 
     def __repr__(self) -> str:
-        return "\n".join(summary(self.figures, self.comparisons, self._design))
+        return "\n".join(summary(self))
+
+    def __getstate__(self) -> dict[str, Any]:
+        sources = self.photos.map(lambda photo: split_sample(photo)[0])
+        return vars(self) | {"photos": sources.where(sources.map(is_path), None)}

@@ -3,24 +3,19 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.utils import gen_batches
-from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
 from .._core.validation import check_flags, check_integer
-from .._model.parts import has_own_regressor, photo_column, regressor_of
+from .._model.parts import photo_input, regressor_of
 from .._model.presets import make_blbp_pipeline, make_block_count_search
-from .._model.unusual import UnusualFaces
 from . import held_out as runs
 from . import tables
 from .folds import Folds, with_folds
+from .procedure import describe_procedure
 from .rated_photos import RatedPhotos
 from .result import StudyResult
-from .wording import Design
-
-_BATCH = 1000
+from .seen_photos import without_training_photos
 
 
 def evaluate_study(
@@ -67,7 +62,7 @@ def evaluate_study(
         with a Bunch.
     refit : bool, default=True
         False scores fitted models as they stand, on all the photos or on the split's
-        "test". Photos that one of this package's regressors was fitted on are left out.
+        "test". Photos that a model was fitted on, and copies of them, are left out.
     learning_curve : bool, default=True
         Whether to fit on an eighth, a quarter and half of each training set too.
     random_state : int, default=0
@@ -96,18 +91,17 @@ def evaluate_study(
     check_flags(refit=refit, learning_curve=learning_curve)
     seed = check_integer("random_state", random_state, 0, 2**32 - 1)
     named = _name_models(models)
-    presets = {name: m if isinstance(m, str) else None for name, m in named.items()}
     estimators = {
-        name: make_blbp_pipeline(model, n_jobs) if presets[name] else model
+        name: make_blbp_pipeline(model, n_jobs) if isinstance(model, str) else model
         for name, model in named.items()
     }
-    columns = [c for c in map(photo_column, estimators.values()) if c is not None]
-    study = RatedPhotos.of(photos, ratings, rater_scores, *columns[:1])
-    for parameter, labels in (("person", person), ("group", group), ("split", split)):
-        study = study.with_labels(parameter, labels)
+    columns = (photo_input(model)[1] for model in estimators.values())
+    column = next((name for name in columns if name is not None), None)
+    study = RatedPhotos.of(photos, ratings, rater_scores, column)
+    study = study.with_labels(person=person, group=group, split=split)
     study = study.usable(n_jobs, verbose, guess_people=True)
     if not refit:
-        study = _without_training_photos(study, estimators)
+        study = without_training_photos(study, estimators)
     study, folds = with_folds(study, cv, seed, trains=refit)
 
     held_out, curves = {}, []
@@ -123,7 +117,7 @@ def evaluate_study(
                 curves[-1].insert(1, "preset", name)
 
     reliability, raters, more_raters = tables.rater_tables(study, seed)
-    has_paper = "paper" in presets.values()
+    has_paper = "paper" in named.values()
     return StudyResult(
         figures=tables.figures_table(study, held_out, seed),
         predictions=tables.predictions_table(study, held_out, folds),
@@ -135,7 +129,9 @@ def evaluate_study(
         views=tables.views_table(study, held_out),
         left_out=study.left_out,
         block_counts=_search(study, folds, n_jobs) if has_paper else None,
-        _design=Design(study, folds, estimators, presets, held_out, refit, seed),
+        maps=tables.contribution_maps(study, held_out),
+        procedure=describe_procedure(study, folds, named, refit, seed),
+        photos=study.photos,
     )
 
 
@@ -155,26 +151,6 @@ def _name_models(models: Any) -> dict[str, Any]:
     return {str(name): model for name, model in models.items()}
 
 
-def _without_training_photos(study: RatedPhotos, models: dict[str, Any]) -> RatedPhotos:
-    for model in models.values():
-        check_is_fitted(model)
-        if has_own_regressor(model):
-            known, batches = UnusualFaces(model), gen_batches(len(study.photos), _BATCH)
-            seen, alike = np.hstack(
-                [known.overlap(study.input_for(model, b)) for b in batches]
-            )
-            is_alike = study.labels("alike") if "@alike" in study.columns else False
-            study = study.with_labels("alike", alike | is_alike)
-            study = study.without(np.where(seen, "the model was fitted on it", ""))
-            if seen.any() and len(study.photos) < 3:
-                raise ValueError(
-                    f"The model was fitted on {seen.sum()} of these {len(seen)} "
-                    "photos, so its figures would mean nothing. Give photos that it "
-                    "has not seen, or cross-validate its preset."
-                )
-    return study
-
-
 def _search(study: RatedPhotos, folds: Folds, n_jobs: int | None) -> Any:
     """Search the block counts, on the folds whose r can be computed."""
     is_rated = study.ratings.notna().to_numpy()
@@ -185,5 +161,5 @@ def _search(study: RatedPhotos, folds: Folds, n_jobs: int | None) -> Any:
     ]
     if not usable:
         return None
-    search = make_block_count_search(usable, n_jobs)
+    search = make_block_count_search(usable, n_jobs).set_params(refit=False)
     return search.fit(study.photos.tolist(), study.ratings.to_numpy())

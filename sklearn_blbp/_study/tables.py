@@ -15,6 +15,7 @@ from .._metrics.reliability import (
     spearman_brown,
     split_half_reliability,
 )
+from .drivers import ContributionMap
 from .folds import Folds
 from .held_out import HeldOut
 from .rated_photos import RatedPhotos
@@ -23,7 +24,7 @@ _MORE_RATERS = (1, 2, 4)
 
 
 def stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
-    """Join tables of the same columns, of which there may be none."""
+    """Stack tables that have the same columns. The list may be empty."""
     tables = [table for table in tables if len(table)]
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
 
@@ -32,7 +33,7 @@ def figures_table(
     study: RatedPhotos, held_out: dict[str, HeldOut], seed: int
 ) -> pd.DataFrame:
     """Measure each model on each trait, over all photos and in each group."""
-    groups, tables = study.labels("group"), []
+    groups, tables = study.group, []
     subsets = [slice(None), *rows_by_group(groups, len(study.photos)).values()]
     for column, (trait, rated) in enumerate(study.ratings.items()):
         scores = None if study.rater_scores is None else study.rater_scores[..., column]
@@ -68,8 +69,8 @@ def predictions_table(
         for preset, result in held_out.items():
             table = {"path": study.names, "rated": rated}
             table |= {"predicted": result.predicted[:, column], "fold": fold_of}
-            if (groups := study.labels("group")) is not None:
-                table["group"] = groups
+            if study.group is not None:
+                table["group"] = study.group
             table |= {"trait": trait, "preset": preset, "person": study.people}
             table |= {"low": result.low[:, column], "high": result.high[:, column]}
             tables.append(pd.DataFrame(table).dropna(subset=["rated", "predicted"]))
@@ -140,3 +141,15 @@ def views_table(study: RatedPhotos, held_out: dict[str, HeldOut]) -> pd.DataFram
         for preset, result in held_out.items()
         for view, share in result.drivers.view_shares(column).items()
     )
+
+
+def contribution_maps(
+    study: RatedPhotos, held_out: dict[str, HeldOut]
+) -> dict[tuple[str, str], ContributionMap]:
+    """Map what drives each model's predictions, by trait and model."""
+    return {
+        (trait, preset): found
+        for column, trait in enumerate(study.ratings)
+        for preset, result in held_out.items()
+        if (found := result.drivers.mean_map(column))
+    }

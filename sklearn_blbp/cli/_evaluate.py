@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from contextlib import suppress
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ import pandas as pd
 from sklearn.utils import Bunch
 
 from .._core.tables import write_table
-from .._model.parts import regressor_of
+from .._model.parts import offers_of
 from .._study.result import StudyResult
 from .._study.study import evaluate_study
 from ._block_counts import print_block_counts
@@ -17,10 +18,7 @@ from ._console import say, shows_progress
 from ._output import prepare_folder, write_figure
 from ._study import input_files, read_study, say_left_out
 
-_TABLES = (
-    *("figures", "predictions", "comparisons", "reliability", "raters"),
-    *("more_raters", "learning_curve", "views", "left_out"),
-)
+_TABLES = [field.name for field in fields(StudyResult) if field.type is pd.DataFrame]
 _PLOTS = ("predictions", "block_counts")
 _REPORT = "report.html"
 _OUTPUTS = (*(f"{t}.csv" for t in _TABLES), *(f"{p}.png" for p in _PLOTS), _REPORT)
@@ -33,7 +31,7 @@ def run(options: Namespace) -> None:
         from ._saved_model import load_pipeline  # Slow to import.
 
         models = {options.model.name: (model := load_pipeline(options.model))}
-        traits = getattr(regressor_of(model), "target_names_", None) or []
+        traits = offers_of(model).target_names_ or []
     faces = _read(options, traits)
     if options.output:
         inputs = [*input_files(options), *filter(None, [options.model])]
@@ -51,7 +49,7 @@ def run(options: Namespace) -> None:
         n_jobs=-1,
         verbose=shows_progress(),
     )
-    say_left_out(result._design.study)
+    say_left_out(result.procedure.photo_check, result.left_out)
     _print(result, options.group)
     if options.output:
         _write(result, options.output, options.show_faces)
@@ -66,12 +64,12 @@ def _read(options: Namespace, traits: list[str]) -> Bunch:
 
 
 def _print(result: StudyResult, group: str | None) -> None:
-    design = result._design
-    scheme = f"{len(design.folds)} folds pooled" if design.folds[1:] else "one test set"
+    models, n_folds = result.procedure.models, result.procedure.n_folds
+    scheme = f"{n_folds} folds pooled" if n_folds > 1 else "one test set"
     for _, row in result.figures.iterrows():
         trait = f", {row.trait}" if result.figures.trait.nunique() > 1 else ""
         subset = "" if row.group == "all" else f", {group} = {row.group}"
-        print(f"The {design.title(row.preset)}, {scheme}{trait}{subset}:")
+        print(f"The {models[row.preset].title}, {scheme}{trait}{subset}:")
         _print_figures(row)
     if len(result.reliability):
         _print_table("The raters' reliability:", result.reliability)
@@ -118,7 +116,7 @@ def _print_figures(row: pd.Series) -> None:
 
 
 def _write(result: StudyResult, folder: Path, show_faces: bool) -> None:
-    from .._study import report_plots  # Slow to import.
+    from .._study.report import plots  # Slow to import.
 
     written = [_REPORT]
     result.to_html(folder / _REPORT, show_faces=show_faces)
@@ -131,7 +129,7 @@ def _write(result: StudyResult, folder: Path, show_faces: bool) -> None:
     for name in _PLOTS:
         if getattr(result, name) is not None:
             written.append(f"{name}.png")
-            write_figure(getattr(report_plots, name)(result), folder / written[-1])
+            write_figure(getattr(plots, name)(result), folder / written[-1])
     say(f"Wrote {', '.join(written)} in '{folder}'.")
     if stale := [n for n in _OUTPUTS if n not in written and (folder / n).exists()]:
         say(f"warning: {', '.join(stale)} in '{folder}' came from an earlier run.")

@@ -20,6 +20,7 @@ def run(options: Namespace) -> None:
     n_photos, n_traits = study.ratings.shape
     say(f"Fitting the {options.preset} preset on {count(n_photos, 'photo')}.")
     model = make_blbp_pipeline(options.preset, n_jobs=-1)
-    fitted = fit_traits(model, study, np.arange(n_photos), [*range(n_traits)])
+    people = study.people if options.person else None
+    fitted = fit_traits(model, study, np.arange(n_photos), [*range(n_traits)], people)
     save_model(fitted, options.output)
     say(f"Saved the model as '{options.output}'.")

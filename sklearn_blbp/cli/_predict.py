@@ -14,8 +14,9 @@ from tqdm import tqdm
 from .._core.cache import clear_cache
 from .._core.messages import count
 from .._core.tables import csv_line
-from .._model.parts import face_step, gives_intervals, has_own_regressor, regressor_of
+from .._model.parts import face_step, offers_of
 from .._model.unusual import UnusualFaces
+from .._score.base import FaceRegressor
 from .._study.inspection import Finding, inspect_photos
 from ._console import say, shows_progress
 from ._output import prepare_folder, write_plot
@@ -28,17 +29,18 @@ _UNUSUAL = "the face is unlike the training faces, so its score cannot be truste
 
 def run(options: Namespace) -> None:
     model, coverage = load_pipeline(options.model), options.coverage
-    if coverage and not gives_intervals(model):
+    regressor = offers_of(model)
+    if coverage and not regressor.gives_intervals:
         raise ValueError(
             "--coverage needs the accurate preset or the deep one, and "
             f"'{options.model}' is neither."
         )
-    traits, photos = _traits(regressor_of(model)), photos_named_by(options.photos)
+    traits, photos = _traits(regressor), photos_named_by(options.photos)
     maps = _map_names(photos, traits) if options.maps else []
     if maps:
         names = [name for per_photo in maps for name in per_photo]
         prepare_folder(options.maps, names, [options.model, *photos])
-    is_unusual = UnusualFaces(model) if has_own_regressor(model) else None
+    is_unusual = UnusualFaces(model) if regressor.training_faces() else None
     landmarker = face_step(model).landmarker_
 
     prefixes = [f"{trait}_" for trait in traits] if len(traits) > 1 else [""]
@@ -68,11 +70,9 @@ def run(options: Namespace) -> None:
     say(f"Scored {n_scored:,} of {count(len(photos), 'photo')} ({tally}).")
 
 
-def _traits(regressor: Any) -> list[str]:
-    """Name a column for each trait. A model of one has the column ``score``."""
-    if not has_own_regressor(regressor):
-        return ["score"]
-    n_traits = np.size(getattr(regressor, "mean_rating_", regressor.intercept_))
+def _traits(regressor: FaceRegressor) -> list[str]:
+    """Name a column for each trait. If there is only one, it is called ``score``."""
+    n_traits = regressor.count_traits()
     names = regressor.target_names_ or [f"score_{n + 1}" for n in range(n_traits)]
     names = [f"{name}_score" if name in ("path", "status") else name for name in names]
     return names if n_traits > 1 else ["score"]
@@ -100,7 +100,7 @@ def _write_maps(model: Any, photo: str, folder: Path, names: list[str]) -> None:
 def _score(
     model: Any, findings: list[Finding], n_traits: int, coverage: float | None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Give each photo's scores, and their intervals if asked. NaN if it is unusable."""
+    """Return the scores, and intervals if asked. An unusable photo has NaN."""
     scores = np.full((len(findings), n_traits), np.nan)
     intervals = np.full((len(findings), 2 * n_traits if coverage else 0), np.nan)
     rows = [row for row, finding in enumerate(findings) if finding.usable]

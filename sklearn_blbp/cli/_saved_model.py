@@ -10,11 +10,10 @@ from .._saving.persistence import load_model
 
 def load_pipeline(path: Path) -> Any:
     """Return a fitted pipeline from photos to ratings, set to use every core."""
-    model = unwrap(load_model(path))
+    saved = load_model(path)
     with suppress(ValueError):
-        if hasattr(step := face_step(model), "landmarker_") and hasattr(
-            model, "predict"
-        ):
+        step, model = face_step(saved), unwrap(saved)
+        if hasattr(step, "landmarker_") and hasattr(model, "predict"):
             step.set_params(n_jobs=-1, verbose=0)
             return model
     raise ValueError(

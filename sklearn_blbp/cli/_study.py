@@ -3,10 +3,12 @@
 from argparse import Namespace
 from pathlib import Path
 
+import pandas as pd
 from sklearn.utils import Bunch
 
 from .._core.messages import count, some_of
 from .._photo.folders import find_photos
+from .._study.check import FaceReport
 from .._study.rated_photos import RatedPhotos
 from ._console import say, shows_progress
 from ._reading import read_ratings
@@ -36,16 +38,16 @@ def input_files(options: Namespace) -> list[Path]:
 
 def usable_photos(faces: Bunch, options: Namespace, guess_people: bool) -> RatedPhotos:
     """Report and leave out the photos that cannot be used."""
-    study = RatedPhotos.of(faces).with_labels("person", options.person)
+    study = RatedPhotos.of(faces).with_labels(person=options.person)
     study = study.usable(-1, shows_progress(), guess_people)
-    say_left_out(study)
+    say_left_out(study.report, study.left_out)
     return study
 
 
-def say_left_out(study: RatedPhotos) -> None:
-    """Say what the check of the photos found, and how many were not used."""
-    say(str(study.report))
-    if n_left_out := study.n_given - len(study.photos):
-        reasons = study.left_out.reason.tail(n_left_out).str.partition(":")[0]
-        tally = "; ".join(f"{why}: {n:,}" for why, n in reasons.value_counts().items())
-        say(f"Left out {count(n_left_out, 'photo')} ({tally}).")
+def say_left_out(report: FaceReport | None, left_out: pd.DataFrame) -> None:
+    """Say what the check of the photos found, and how many photos were not used."""
+    say(str(report))
+    if len(left_out):
+        reasons = left_out.reason.str.partition(":")[0].value_counts()
+        tally = "; ".join(f"{why}: {n:,}" for why, n in reasons.items())
+        say(f"Left out {count(len(left_out), 'photo')} ({tally}).")

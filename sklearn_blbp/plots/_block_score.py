@@ -11,7 +11,8 @@ from sklearn.utils.validation import check_is_fitted
 from .._core.records import Face
 from .._core.validation import as_samples, trait_index
 from .._features.block_layout import BlockLayout, locate_blocks
-from .._model.parts import face_step, find_face, regressor_of, trace_views
+from .._model.parts import face_step, find_face, regressor_of
+from .._model.views import trace_views
 from .._score.nearest import BlockNearestScoreRegressor
 from ._display import Display
 from ._drawing import block_edges, draw_grid, masked, show_image, show_map
@@ -106,14 +107,11 @@ class BlockScoreDisplay(Display):
         means = np.ravel(lookup.mean_rating_)
         target = trait_index(target, lookup.target_names_, len(means))
         rating = float(lookup.predict(blocks).ravel()[target])
-        scores = layout.on_grid(
-            np.atleast_3d(lookup.match_blocks(blocks).scores)[0, :, target]
-        )
+        matches = lookup.match_blocks(blocks, target)
+        scores = layout.on_grid(np.atleast_3d(matches.scores)[0, :, target])
         mosaic = None
         if training_photos is not None:
-            has_trait = lookup.weights_.reshape(-1, len(means))[:, target] > 0
-            _, nearest = lookup._find(np.asarray(blocks), 1, has_trait)
-            rows = layout.by_pixel(layout.on_grid(nearest))
+            rows = layout.by_pixel(layout.on_grid(matches.rows[0, :, 0]))
             mosaic = _mosaic(model, view.steps, training_photos, rows)
         return cls(layout.region, scores, rating, float(means[target]), mosaic).plot(ax)
 

@@ -4,9 +4,10 @@ import pytest
 from helpers import face_of, landmarks_in_photo
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.compose import ColumnTransformer
+from sklearn.decomposition import PCA
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from sklearn_blbp import (
     FaceMaskTransformer,
@@ -141,3 +142,27 @@ def test_photos_beside_other_columns(rated, rated_paths):
     total = why.baseline + why.shape + why.other + why.contributions.sum()
     assert total == pytest.approx(model.predict(table[1:2])[0, 1], abs=1e-3)
     assert not flag_unusual(model, table[2:4]).any()
+
+
+def test_a_scaler_after_the_union_keeps_the_map(rated):
+    plain = make_blbp_pipeline("accurate").fit(rated.data[1:], rated.target[1:])
+    # With a constant scale, the scaled model is the same model.
+    scaler = MinMaxScaler().fit(np.outer([0, 0.2], np.ones(plain[-1].n_features_in_)))
+    features = scaler.transform(plain[:2].transform(rated.data[1:]))
+    scaled = make_pipeline(
+        *plain[:2], scaler, KernelRidgeCV().fit(features, rated.target[1:])
+    )
+    expected, why = (explain_rating(m, rated.data[0]) for m in (plain, scaled))
+    reach = np.abs(expected.contributions).max()
+    assert why.contributions == pytest.approx(expected.contributions, abs=reach / 100)
+
+    model = make_pipeline(*plain[:2], StandardScaler(), KernelRidgeCV())
+    why = explain_rating(model.fit(rated.data[1:], rated.target[1:]), rated.data[0])
+    total = why.baseline + why.shape + why.contributions.sum()
+    assert total == pytest.approx(why.rating, abs=1e-3)
+
+
+def test_a_step_that_mixes_the_views_is_refused(rated):
+    model = make_pipeline(*make_blbp_pipeline("accurate")[:2], PCA(5), KernelRidgeCV())
+    with pytest.raises(ValueError, match="keep their views and blocks apart"):
+        explain_rating(model.fit(rated.data[:20], rated.target[:20]), rated.data[20])

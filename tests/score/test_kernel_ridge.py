@@ -160,3 +160,17 @@ def test_weights_equal_scikit_learns(max_centres):
 def test_bad_alphas_are_named(alphas):
     with pytest.raises(ValueError, match="alphas"):
         KernelRidgeCV(alphas=alphas).fit(*problem(9))
+
+
+@pytest.mark.parametrize("n_features", [1, 2, 300])
+def test_a_smooth_curve_is_not_taken_for_two_people(n_features):
+    x = np.random.default_rng(0).uniform(0, 6, 400)
+    X = np.tile(x[:, np.newaxis], n_features)
+    model = KernelRidgeCV().fit(X[:300], np.sin(x[:300]))
+    assert np.corrcoef(model.predict(X[300:]), np.sin(x[300:]))[0, 1] > 0.98
+
+
+def test_one_person_cannot_choose_a_penalty():
+    X = np.random.default_rng(0).normal(size=(20, 3))
+    with pytest.raises(ValueError, match="at least 2 people"):
+        KernelRidgeCV().fit(X, X[:, 0], groups=np.zeros(20))

@@ -79,3 +79,17 @@ def test_the_lookup_weighs_each_blocks_vote():
     faces = np.array([[[9, 1], [9, 1]], [[1, 9], [1, 9]]])
     model = BlockNearestScoreRegressor().fit(faces, [2, 6], sample_weight=[3, 1])
     assert model.predict(np.array([[[8, 2], [2, 8]]])).tolist() == [3]
+
+
+@pytest.mark.parametrize("regressor", [KernelRidgeCV(), BlockNearestScoreRegressor(3)])
+def test_each_trait_can_have_its_own_weights(regressor):
+    random = np.random.default_rng(0)
+    X, y = random.random((40, 6)), random.random((40, 2))
+    counts = random.integers(1, 9, (40, 2))
+    counts[:, 1] = counts[:, 0].clip(max=3)  # The first trait then sets the scale.
+    together = clone(regressor).fit(X, y, sample_weight=counts)
+    alone = clone(regressor).fit(X, y[:, 0], sample_weight=counts[:, 0])
+    assert_allclose(together.predict(X)[:, 0], alone.predict(X), atol=1e-4)
+    same = clone(regressor).fit(X, y, sample_weight=counts[:, 0])
+    assert not np.allclose(together.predict(X)[:, 1], same.predict(X)[:, 1])
+    assert together.score(X, y, counts) != together.score(X, y, counts[:, 0])

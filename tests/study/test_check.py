@@ -15,8 +15,8 @@ from sklearn_blbp._landmarks import sources
 from sklearn_blbp._landmarks.models import detect, installed_models
 from sklearn_blbp._landmarks.search import Sighting
 from sklearn_blbp._photo.photo import Photo
-from sklearn_blbp._study import duplicates
-from sklearn_blbp._study.duplicates import group_copies, make_thumbnail
+from sklearn_blbp._repeats import copies as copy_finder
+from sklearn_blbp._repeats.copies import group_copies, make_thumbnail
 from sklearn_blbp._study.inspection import inspect_photos
 from sklearn_blbp.datasets import load_london
 
@@ -135,7 +135,7 @@ def test_groups_are_the_sources_across_tiles(picks):
     sources = np.random.default_rng(0).integers(256, size=(6, 64, 96), dtype=np.uint8)
     images = [np.rot90(sources[i].T if n > 3 else sources[i], n) for i, n in picks]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(duplicates, "_TILE", 4)
+        patch.setattr(copy_finder, "_TILE", 4)
         groups = group_copies([make_thumbnail(Photo(image), None) for image in images])
     in_order = list(dict.fromkeys(source for source, _ in picks))
     assert groups.tolist() == [in_order.index(source) for source, _ in picks]

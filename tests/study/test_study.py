@@ -69,11 +69,14 @@ def test_figures_and_differences_follow_from_the_predictions(result):
     assert f"the model '{HOSTILE}' is worse than the accurate preset" in str(result)
 
 
-def test_the_other_tables(result):
+def test_the_other_tables(result, rated):
     assert result.left_out.photo.tolist() == ["ghost", f"{HOSTILE}.png"]
     assert result.reliability.n_ratings.tolist() == [39 * 6, 31 * 6]
     assert len(result.raters) == 12
-    assert result.more_raters.ceiling[:3].is_monotonic_increasing
+    # Six raters have noise of SD 0.5, so a mean of k ratings has noise of 0.25 / k.
+    signal = np.var(rated.target[:39], ddof=1)
+    expected = np.sqrt(signal / (signal + 0.25 / np.array([6, 12, 24])))
+    assert_allclose(1 - result.more_raters.ceiling[:3], 1 - expected, rtol=0.3)
     curve = result.learning_curve.query("preset == 'accurate' and trait == 'clear'")
     assert curve.n_photos.tolist() == [13, 26]
     assert curve.pearson.iloc[0] < curve.pearson.iloc[1]
@@ -99,7 +102,8 @@ def test_the_report_stands_alone_and_keeps_text_as_text(result, rated_paths, tmp
     assert html.count("&lt;script&gt;") > 10
     assert set(re.findall(r'(?:src|href)="(\w+)', html)) == {"data"}
     assert rated_paths[0].rpartition("face")[0] not in html
-    assert len(re.findall("<h2>", html)) == 9
+    for row in result.figures.query("preset == 'accurate'").itertuples():
+        assert f"<td>{row.pearson:.2f} (" in html
     assert "The seed was 0" in html
     assert result.to_html(show_faces=True).count("<img") == html.count("<img") + 1
 

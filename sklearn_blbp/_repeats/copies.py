@@ -6,11 +6,11 @@ pairs that are worth comparing in full.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
 from scipy.fft import dctn
+from sklearn.utils import gen_batches
 
 from .._core.opencv import cv2
 from .._landmarks.layouts import Box
@@ -18,7 +18,7 @@ from .._photo.photo import Photo
 from .._photo.resampling import sample, view_to_photo
 
 _SIDE, _FACE_SIDE, _SIGNATURE_SIDE = 32, 16, 12
-_TILE = 2048  # Signatures are compared in squares of this side, to bound the memory.
+_TILE = 512  # The photos that are compared with all the others at once.
 # Copies of SCUT-FBP5500 and London photos scored over 0.993; two people, under 0.93.
 _SAME_PHOTO = 0.99
 _SAME_SIGNATURE = 0.98
@@ -28,7 +28,7 @@ _SMALL_FACE = 1 / 5  # Of the photo's long side.
 
 
 class Thumbnail(NamedTuple):
-    """What is kept of a photo. ``face`` is set if it is lost in ``whole``."""
+    """What is kept of a photo. ``face`` is a close-up, if the face is small in it."""
 
     digest: bytes
     whole: np.ndarray
@@ -69,38 +69,25 @@ def group_copies(thumbnails: Sequence[Thumbnail | None]) -> np.ndarray:
     return np.unique(leaders, return_inverse=True)[1]
 
 
-class _Tile:
-    """Some photos' rows, and the vectors by which to rule out pairs of them."""
-
-    def __init__(self, rows: np.ndarray, thumbnails: dict[int, Thumbnail]) -> None:
-        _, wholes, faces = zip(*(thumbnails[row] for row in rows), strict=True)
-        self.rows = rows
-        self.signatures = _signatures(np.array(wholes))
-        # NaN is below no threshold, so a photo without a close-up rules out no pair.
-        unknown = np.full((_FACE_SIDE, _FACE_SIDE), np.nan, np.float32)
-        close_ups = np.array([unknown if face is None else face for face in faces])
-        self.faces = _unit(_edges(close_ups))
-        self.mirrored_faces = _unit(_edges(close_ups[..., ::-1]))
-
-    def match(self, other: "_Tile") -> Iterator[tuple[int, np.ndarray]]:
-        """Pair rows with the earlier rows of the other tile that may be copies."""
-        alike = self.signatures @ other.signatures.T >= _SAME_SIGNATURE
-        alike &= other.rows < self.rows[:, np.newaxis]
-        hits = np.flatnonzero(alike.any(axis=1))
-        # Two people, small against one backdrop, differ only in close-up.
-        likeness = np.maximum(
-            self.faces[hits] @ other.faces.T, self.mirrored_faces[hits] @ other.faces.T
-        )
-        for hit, differs in zip(hits, likeness < _SAME_FACE, strict=True):
-            yield self.rows[hit], other.rows[alike[hit] & ~differs]
-
-
 def _candidates(thumbnails: dict[int, Thumbnail]) -> Iterator[tuple[int, np.ndarray]]:
+    """Pair each row with the earlier rows that may be copies of it."""
+    if not thumbnails:
+        return
     rows = np.array(list(thumbnails))
-    starts = range(0, len(rows), _TILE)
-    tiles = [_Tile(rows[start : start + _TILE], thumbnails) for start in starts]
-    for earlier, later in combinations_with_replacement(tiles, 2):
-        yield from later.match(earlier)
+    _, wholes, faces = zip(*thumbnails.values(), strict=True)
+    signatures = _signatures(np.array(wholes))
+    # NaN is below no threshold, so a photo without a close-up rules out no pair.
+    unknown = np.full((_FACE_SIDE, _FACE_SIDE), np.nan, np.float32)
+    close_ups = np.array([unknown if face is None else face for face in faces])
+    plain, mirrored = _unit(_edges(close_ups)), _unit(_edges(close_ups[..., ::-1]))
+    for tile in gen_batches(len(rows), _TILE):
+        alike = signatures[tile] @ signatures[: tile.stop].T >= _SAME_SIGNATURE
+        alike = np.tril(alike, tile.start - 1)
+        for hit in np.flatnonzero(alike.any(axis=1)):
+            others, own = np.flatnonzero(alike[hit]), plain[tile.start + hit]
+            # Two people who are small against one backdrop differ only in close-up.
+            likeness = np.maximum(plain[others] @ own, mirrored[others] @ own)
+            yield rows[tile.start + hit], rows[others[~(likeness < _SAME_FACE)]]
 
 
 def _likeness(image: np.ndarray, others: list[np.ndarray]) -> np.ndarray:
@@ -111,7 +98,10 @@ def _likeness(image: np.ndarray, others: list[np.ndarray]) -> np.ndarray:
 
 
 def _signatures(images: np.ndarray) -> np.ndarray:
-    """Keep what no turn changes: it only negates and transposes cosine terms."""
+    """Describe images in a way that turning or mirroring them does not change.
+
+    A quarter turn or a mirror image only negates and transposes the cosine terms.
+    """
     terms = np.abs(_edges(images)[:, :_SIGNATURE_SIDE, :_SIGNATURE_SIDE])
     transposed = terms.swapaxes(1, 2)
     larger, smaller = np.maximum(terms, transposed), np.minimum(terms, transposed)
@@ -126,6 +116,6 @@ def _edges(images: np.ndarray) -> np.ndarray:
 
 
 def _unit(terms: np.ndarray) -> np.ndarray:
-    """Flatten each image's terms to length 1. A blank image stays 0, like no other."""
+    """Scale each image's terms to length 1. A blank image stays 0, and matches none."""
     rows = terms.reshape(len(terms), -1)
     return rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-6)

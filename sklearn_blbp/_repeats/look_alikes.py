@@ -10,15 +10,15 @@ from scipy.stats import median_abs_deviation
 from sklearn.utils import gen_batches
 
 _TILE = 1000  # Rows compared at once, which keeps the memory linear.
-_SAMPLE = 250  # Rows whose pairs show the spread of chance.
-_FEWEST_ROWS = 8  # Fewer do not show what chance looks like.
-_LEAST_COSINE = 0.1
+_SAMPLE = 250  # The rows whose pairs are used to measure the cosines of strangers.
+_FEWEST_ROWS = 8  # With fewer rows, the cosines of strangers cannot be measured.
+_LEAST_COSINE, _SURE_COSINE = 0.1, 0.95
 # Look-alikes are commoner than a normal curve says. Joining them all would leave each
 # fold without its nearest faces, and lower r by up to 0.04.
 _MARGIN = 1.4
 
 
-def group_repeats(features: np.ndarray, n_seeds: int | None = None) -> np.ndarray:
+def group_look_alikes(features: np.ndarray, n_seeds: int | None = None) -> np.ndarray:
     """Label each row with the first row of its group.
 
     With ``n_seeds``, only the first so many rows are grouped among themselves, and
@@ -38,13 +38,13 @@ def group_repeats(features: np.ndarray, n_seeds: int | None = None) -> np.ndarra
     return labels
 
 
-def have_repeats(rows: np.ndarray, known: np.ndarray) -> np.ndarray:
+def have_look_alikes(rows: np.ndarray, known: np.ndarray) -> np.ndarray:
     """Mark the rows that probably show the face of one of the known rows."""
     if len(known) + len(rows) < _FEWEST_ROWS:
         return np.zeros(len(rows), bool)
-    directions = _directions(np.concatenate([known, rows]))
+    directions = _directions(np.concatenate([known, rows], dtype=np.float32))
     _, cosines = _nearest(directions[len(known) :], directions[: len(known)])
-    return cosines > _chance_level(directions)
+    return cosines > min(_chance_level(directions), _SURE_COSINE)
 
 
 def _directions(features: np.ndarray) -> np.ndarray:
@@ -60,7 +60,9 @@ def _chance_level(directions: np.ndarray) -> float:
     """Estimate the highest cosine that a row has with any stranger."""
     sample = directions[:: len(directions) // _SAMPLE + 1]
     cosines = (sample @ sample.T)[np.triu_indices(len(sample), 1)]
-    spread = median_abs_deviation(cosines, scale="normal")
+    # Even unrelated rows have cosines with this SD, which is large for few features.
+    least_spread = directions.shape[1] ** -0.5
+    spread = max(median_abs_deviation(cosines, scale="normal"), least_spread)
     # The largest of n normal values lies about sqrt(2 ln n) deviations out.
     level = np.median(cosines) + _MARGIN * spread * np.sqrt(2 * np.log(len(directions)))
     return max(float(level), _LEAST_COSINE)
@@ -87,7 +89,8 @@ def _link(directions: np.ndarray, threshold: float) -> np.ndarray:
         sizes[first] += sizes[second]
         share = (sizes[second] / sizes[first])[:, np.newaxis]
         joined = (1 - share) * means[first] + share * means[second]
-        # A group with none near enough is dropped: no later mean can be nearer to it.
+        # A group with no neighbour above the threshold is finished, because the mean
+        # of two other groups cannot be nearer to it than both of them.
         is_open[second], is_open[first] = False, True
         leaders, means, sizes = leaders[is_open], means[is_open], sizes[is_open]
         means[np.cumsum(is_open)[first] - 1] = joined
@@ -97,7 +100,10 @@ def _link(directions: np.ndarray, threshold: float) -> np.ndarray:
 def _nearest(
     rows: np.ndarray, others: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Give each row's nearest of the others, or of its fellows, with their cosine."""
+    """Return each row's nearest neighbour in ``others``, and their cosine.
+
+    If ``others`` is None, the neighbour is another row of ``rows``.
+    """
     nearest, cosines = np.empty(len(rows), int), np.empty(len(rows))
     for tile in gen_batches(len(rows), _TILE):
         products = rows[tile] @ (rows if others is None else others).T

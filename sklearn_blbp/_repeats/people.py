@@ -1,6 +1,7 @@
 """Guess which photos show one person, so that they can stay in one fold.
 
-This identifies nobody, and joins some strangers too, which costs the folds little.
+The guess identifies nobody. It also joins some strangers, which does little harm: they
+are merely held out together.
 """
 
 from typing import Any
@@ -17,8 +18,8 @@ from .._features.histogram import BlockHistogramTransformer
 from .._features.lbp import LBPRotTransformer
 from .._mask.face_mask import FaceMaskTransformer
 from .._mask.region import FaceRegionTransformer
-from .._score.repeats import group_repeats
 from .crops import find_crops, small_face
+from .look_alikes import group_look_alikes
 
 _BATCH = 500
 # Colour changes with every edit, and the mouth with every smile, so neither is used.
@@ -48,7 +49,8 @@ def guess_people(photos: list[Any], n_jobs: int | None) -> np.ndarray:
         faces = find_faces.transform(photos[batch])
         features.append(describe.transform(faces))
         small_faces += map(small_face, FaceRegionTransformer().transform(faces))
-    return join_labels(group_repeats(np.concatenate(features)), find_crops(small_faces))
+    look_alikes = group_look_alikes(np.concatenate(features))
+    return join_labels(look_alikes, find_crops(small_faces))
 
 
 def same_label(labels: np.ndarray) -> np.ndarray:

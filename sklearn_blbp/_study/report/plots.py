@@ -9,12 +9,11 @@ from matplotlib.patches import Ellipse, Polygon
 from scipy.ndimage import gaussian_filter
 from scipy.spatial import ConvexHull
 
-from .._core.records import Face
-from .._landmarks.layouts import LAYOUTS, outline
-from .._mask.face_mask import FaceMaskTransformer
-from .._model.parts import find_face
-from ..plots import BlockCountDisplay, RatingDisplay
-from ..plots._drawing import add_legend, plain
+from ..._landmarks.layouts import LAYOUTS, outline
+from ..._mask.face_mask import FaceMaskTransformer
+from ..._model.parts import find_face
+from ...plots import BlockCountDisplay, RatingDisplay
+from ...plots._drawing import add_legend, plain
 
 _N_ERRORS = 6
 
@@ -74,37 +73,26 @@ def learning_curves(result: Any) -> Figure:
     return figure
 
 
-def maps(result: Any) -> Figure | None:
+def maps(result: Any) -> Figure:
     """Draw the mean size of the contributions on a schematic face."""
-    drawn = [
-        (f"{trait}, {preset}", face, sizes)
-        for column, trait in enumerate(result._design.study.ratings)
-        for preset, held_out in result._design.held_out.items()
-        if (face := held_out.drivers.mean_face())
-        and (sizes := held_out.drivers.mean_map(column, face)) is not None
-    ]
-    if not drawn:
-        return None
-    figure, axes = _panels(len(drawn), (3.1, 2.9))
-    for ax, (title, face, sizes) in zip(axes, drawn, strict=True):
-        density = gaussian_filter(sizes, len(sizes) / 100) * face.mask.sum() / 100
+    figure, axes = _panels(len(result.maps), (3.1, 2.9))
+    for ax, (names, (sizes, landmarks)) in zip(axes, result.maps.items(), strict=True):
+        density = gaussian_filter(sizes, len(sizes) / 100)
         image = ax.imshow(density, cmap="Blues", vmin=0)
         bar = figure.colorbar(image, ax=ax, shrink=0.8)
         bar.set_label("Rating points per 1% of the face", size="small")
-        _sketch(ax, face)
-        _title(ax, title)
+        _sketch(ax, landmarks)
+        _title(ax, ", ".join(names))
         ax.set_axis_off()
     return figure
 
 
-def _sketch(ax: Any, face: Face) -> None:
+def _sketch(ax: Any, landmarks: np.ndarray) -> None:
     """Draw an outline, with ovals for the eyes and mouth and a line for the nose."""
     pen: dict[str, Any] = {"fill": False, "edgecolor": "#c2410c", "linewidth": 1.2}
-    rim, layout = outline(face.landmarks), LAYOUTS[len(face.landmarks)]
+    rim, layout = outline(landmarks), LAYOUTS[len(landmarks)]
     ax.add_patch(Polygon(rim[ConvexHull(rim).vertices], **pen))
-    parts = [
-        face.landmarks[p] for p in (layout.left_eye, layout.right_eye, layout.mouth)
-    ]
+    parts = [landmarks[p] for p in (layout.left_eye, layout.right_eye, layout.mouth)]
     for points in parts:
         width = np.ptp(points[:, 0])
         ax.add_patch(Ellipse(points.mean(axis=0), width, 0.35 * width, **pen))
@@ -120,7 +108,10 @@ def largest_errors(result: Any) -> Figure:
     worst = rows.loc[(rows.predicted - rows.rated).abs().nlargest(_N_ERRORS).index]
     figure, axes = _panels(len(worst), (1.55, 2.2), _N_ERRORS)
     for ax, (index, row) in zip(axes, worst.iterrows(), strict=True):
-        photo = result._design.study.photos[index]
+        if (photo := result.photos[index]) is None:
+            raise ValueError(
+                "show_faces needs the photos, and a pickled result keeps only paths."
+            )
         ax.imshow(find_face(FaceMaskTransformer(margin=0.25), photo).pixels)
         _title(ax, f"Rated {row.rated:.3g}", f"Predicted {row.predicted:.3g}")
         ax.set_axis_off()
