@@ -1,9 +1,10 @@
 import json
 import os
+import shutil
 
 import numpy as np
 import pytest
-from fixtures import own_landmarks
+from fixtures import other_kinds, own_landmarks
 from fixtures.make_models import (
     FOLDER,
     LANDMARKERS,
@@ -17,6 +18,7 @@ from numpy.testing import assert_allclose
 from sklearn_blbp import load_model, save_model
 from sklearn_blbp._landmarks.models import installed_models
 from sklearn_blbp._landmarks.task_file import MODEL_VARIABLE
+from sklearn_blbp._mask import face_store
 from sklearn_blbp._saving.persistence import FORMAT
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*was saved with scikit-learn")
@@ -64,3 +66,19 @@ def test_files_of_format_1_still_read_own_landmarks_the_same(name, tmp_path):
         found = own_landmarks.results(load_model(file), name, tmp_path)
         assert_allclose(found["to_photo"], expected["to_photo"], atol=1e-3)
         assert_allclose(found["predictions"], expected["predictions"], atol=0.005)
+
+
+@pytest.mark.parametrize("name", other_kinds.MODELS)
+def test_other_kinds_of_model_still_predict_the_same(name):
+    path = FOLDER / f"format2_{name}.blbp"
+    expected = json.loads(path.with_suffix(".json").read_text())
+    assert_allclose(load_model(path).predict(new_faces()), expected, atol=0.02)
+
+
+def test_a_memory_folder_is_read_by_the_version_that_wrote_it(tmp_path, monkeypatch):
+    expected = other_kinds.kept_face(memory=None)
+    monkeypatch.setattr("sklearn_blbp._mask.disk_cache.__version__", "0.2.0")
+    monkeypatch.delattr(face_store, "align_face")
+    face = other_kinds.kept_face(shutil.copytree(other_kinds.MEMORY, tmp_path / "copy"))
+    assert_allclose(face.pixels, expected.pixels, atol=1)
+    assert_allclose(face.to_photo, expected.to_photo)
