@@ -25,9 +25,8 @@ from .._core.validation import (
 from .._landmarks.layouts import outline
 from .._mask.disk_cache import read_entry, write_entry
 from .block_layout import BlockLayout
-from .network import Network, load_network
+from .network import Network, choose_precision, load_network
 from .network_files import DEFAULT_NETWORK, check_extra, find_network, weights_hash
-from .network_precision import choose_precision
 
 _BATCH = 8
 # Folds on threads would otherwise load the network and embed the same faces at once.

@@ -10,8 +10,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .network_precision import set_precision
-
 _SIDE = 224  # For the networks that take any size.
 
 
@@ -41,7 +39,7 @@ class Network:
             raise ValueError(f"model must be SigLIP or DINOv2; '{folder}' is {kind!r}.")
         self._family = family = _FAMILIES[kind]
         self._tower = _load(folder, family).to(device).eval()
-        set_precision(self._tower, precision)
+        _set_precision(self._tower, precision)
         config = self._tower.config
         self.depth, self.width = config.num_hidden_layers, config.hidden_size
         self.side = config.image_size
@@ -81,6 +79,49 @@ def load_network(folder: Path, _weights: str, device: str, precision: str) -> Ne
     """Load a network once for all folds and clones, and again if its weights change."""
     with ThreadPoolExecutor(1) as thread:  # Loading uses OpenMP too.
         return thread.submit(Network, folder, device, precision).result()
+
+
+def choose_precision(precision: str, device: Any) -> str:
+    """Resolve "auto" to bfloat16 only where the processor has instructions for it."""
+    import torch
+
+    try:
+        device = torch.empty(0, device=device).device
+    except Exception as error:  # Each backend that is absent fails in its own way.
+        reason = str(error).partition("\n")[0]
+        raise ValueError(f"device={device!r} cannot be used: {reason}") from None
+    if precision != "auto":
+        return precision
+    is_fast = device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16")
+    return "bfloat16" if is_fast else "float32"
+
+
+def _set_precision(tower: Any, precision: str) -> None:
+    """Round the matrix products of every layer but the first to ``precision``.
+
+    Rounding the first layer, the running sums and the pooling as well would more than
+    double the error.
+    """
+    import torch
+    from transformers import AttentionInterface
+
+    layers = next(m for m in tower.modules() if isinstance(m, torch.nn.ModuleList))
+    # The tokens arrive transposed, and every later sum would keep that slow layout.
+    layers[0].register_forward_pre_hook(lambda _, x: (x[0].contiguous(), *x[1:]))
+    if precision == "bfloat16":
+        AttentionInterface.register("sklearn_blbp", _attend)
+        tower.set_attn_implementation("sklearn_blbp")
+        for part in layers[1:].modules():
+            if isinstance(part, torch.nn.Linear):
+                part.bfloat16().register_forward_pre_hook(lambda _, x: x[0].bfloat16())
+
+
+def _attend(
+    _module: Any, query: Any, key: Any, value: Any, *_: Any, scaling: float, **__: Any
+) -> tuple[Any, None]:
+    """On a CPU in bfloat16, this takes half the time of PyTorch's fused attention."""
+    shares = ((query * scaling) @ key.mT).softmax(dim=-1)
+    return (shares @ value).transpose(1, 2).contiguous(), None
 
 
 def _load(folder: Path, family: _Family) -> Any:

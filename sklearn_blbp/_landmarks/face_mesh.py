@@ -1,19 +1,20 @@
 """The landmark model inside MediaPipe's wheel, up to release 0.10.21.
 
-This joins the parts that ``solutions.face_mesh`` uses, and gives the same landmarks.
-That wrapper hides the detector's score, and spends some of its time on threads,
-conversions and video tracking.
+MediaPipe's own wrapper, ``solutions.face_mesh``, hides the detector's score, and spends
+time on threads, conversions and video tracking. The graph below joins the same parts
+without those costs, and gives the same landmarks.
 """
 
+import traceback
 from concurrent.futures import ThreadPoolExecutor
-from importlib.metadata import distribution
+from importlib.metadata import PackageNotFoundError, distribution
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from .native_log import without_chatter
+from .._core.opencv import SYSTEM_LIBRARIES
 
 _GRAPH = """
 input_stream: "image"
@@ -52,36 +53,51 @@ _NETWORKS = (
     "mediapipe/modules/face_detection/face_detection_short_range.tflite",
     "mediapipe/modules/face_landmark/face_landmark.tflite",
 )
+_MEND_PROTOBUF = (
+    "It conflicts with the installed protobuf, which a package such as TensorFlow may "
+    "have changed. Run: pip install mediapipe==0.10.14, which restores its protobuf, "
+    "or give that package an environment of its own."
+)
 # One landmark as protobuf writes it: a tag and a length, then x, y and z, each tagged.
 _LANDMARK = np.dtype([("head", "V2"), ("xyz", [("tag", "V1"), ("value", "<f4")], 3)])
 
 
 class FaceMesh:
-    """A landmark model, as ``models.LandmarkModel`` describes."""
+    """Give each face's points, as shares of the image's size, and its score."""
 
-    @staticmethod
-    def runs_on(mediapipe: tuple[int, ...]) -> bool:
-        return mediapipe <= (0, 10, 21)
+    ENGINE = "MediaPipe"
 
     @staticmethod
     def read_networks() -> list[bytes]:
         wheel = distribution("mediapipe")
         return [Path(str(wheel.locate_file(name))).read_bytes() for name in _NETWORKS]
 
-    def __init__(self, max_faces: int) -> None:
-        import mediapipe
-        from mediapipe.framework.formats.detection_pb2 import Detection
+    @staticmethod
+    def is_installed() -> bool:
+        # The releases that send usage metrics lack this model, so are never imported.
+        try:
+            return distribution("mediapipe").locate_file(_NETWORKS[1]).exists()
+        except PackageNotFoundError:
+            return False
 
-        self._mp, self._parse_detection = mediapipe, Detection.FromString
+    def __init__(self, max_faces: int) -> None:
         self._outputs: dict[str, Any] = {}
         self._clock = count()
         # Starting a graph touches EGL, which corrupts the heap of a forked child if the
-        # same thread touched it in the parent. So a thread of its own does it.
-        with without_chatter(), ThreadPoolExecutor(1) as thread:
-            thread.submit(self._start, max_faces).result()
+        # same thread touched EGL in the parent. So the graph starts on a new thread.
+        with ThreadPoolExecutor(1) as thread:
+            error = thread.submit(self._start, max_faces).exception()
+        if error:
+            # A conflict over protobuf raises errors of many kinds.
+            is_conflict = "protobuf" in "".join(traceback.format_exception(error))
+            advice = _MEND_PROTOBUF if is_conflict else SYSTEM_LIBRARIES
+            raise ImportError(f"MediaPipe cannot start ({error}). {advice}") from error
 
     def _start(self, max_faces: int) -> None:
-        mp = self._mp
+        import mediapipe as mp
+        from mediapipe.framework.formats.detection_pb2 import Detection
+
+        self._mp, self._parse_detection = mp, Detection.FromString
         mp.resource_util.set_resource_dir(str(Path(mp.__file__).parent.parent))
         self._graph = mp.CalculatorGraph(graph_config=_GRAPH)
         for stream in ("faces", "boxes"):
@@ -119,6 +135,6 @@ class FaceMesh:
 
 
 def _nearest_score(points: np.ndarray, boxes: list[Any]) -> float:
-    """Of boxes as (x, y, score), take the score of the nearest to the nose's tip."""
+    """Return the score of the (x, y, score) box nearest to the tip of the nose."""
     x, y = points[1, :2]
     return min(boxes, key=lambda box: (box[0] - x) ** 2 + (box[1] - y) ** 2)[2]

@@ -1,58 +1,35 @@
 """The landmark models, behind one function: ``detect``.
 
-A running model serves one thread at a time, does not pickle, and does not survive a
-fork. So they wait in a pool here, and a thread borrows one for each image.
+A running model serves one thread at a time, cannot be pickled, and does not survive a
+fork. So the running models wait in a pool, and a thread borrows one for each image.
 """
 
 import os
-import re
-import sys
 import threading
-import traceback
 from collections import defaultdict
-from contextlib import suppress
 from functools import cache
-from importlib.metadata import PackageNotFoundError, version
-from typing import NamedTuple, Protocol
+from importlib.metadata import version
+from typing import NamedTuple
 
 import numpy as np
 from xxhash import xxh3_128_hexdigest
 
-from .._core.opencv import SYSTEM_LIBRARIES
 from .face_landmarker import FaceLandmarker
 from .face_mesh import FaceMesh
+from .native_log import without_chatter
 
+LandmarkModel = FaceMesh | FaceLandmarker
 
-class LandmarkModel(Protocol):
-    """What a model offers. To add one, write such a class and list it in ``MODELS``."""
-
-    def __init__(self, max_faces: int) -> None: ...
-
-    @staticmethod
-    def runs_on(mediapipe: tuple[int, ...]) -> bool:
-        """Tell whether it works with that release of MediaPipe."""
-
-    @staticmethod
-    def read_networks() -> list[bytes]:
-        """Give the content of its files."""
-
-    def __call__(self, image: np.ndarray) -> list[tuple[np.ndarray, float]]:
-        """Give each face's points, as shares of the image's size, and its score."""
-
-
-# The first that can run is the default.
+# The first model that is installed is the default.
 MODELS: dict[str, type[LandmarkModel]] = {
     "face_mesh": FaceMesh,
     "face_landmarker": FaceLandmarker,
 }
 _MAX_FACES = 16
-_FIRST_WITH_METRICS = (0, 10, 35)
-_PINNED = "0.10.14" if sys.version_info < (3, 13) else "0.10.33"
-_MEND_PROTOBUF = (
-    "It conflicts with this protobuf, or with a package such as TensorFlow that needs "
-    f"another. Run: pip install mediapipe=={_PINNED}, which restores its protobuf, or "
-    "give that package an environment of its own."
-)
+
+# Both are kept by process id, so that a forked child does not use its parent's.
+_idle_models: defaultdict[tuple[int, str], list[LandmarkModel]] = defaultdict(list)
+_starting: dict[int, threading.Lock] = {}
 
 
 class Detection(NamedTuple):
@@ -64,21 +41,14 @@ class Detection(NamedTuple):
 
 @cache
 def installed_models() -> tuple[str, ...]:
-    """List the models that this MediaPipe can run, best first, without importing it."""
-    try:
-        installed = version("mediapipe")
-    except PackageNotFoundError:
+    """List the models that can run here, without importing their engines."""
+    names = tuple(name for name, model in MODELS.items() if model.is_installed())
+    if not names:
         raise ImportError(
-            f"Finding faces needs MediaPipe: pip install mediapipe=={_PINNED}. On "
-            "Intel macOS and ARM Linux, that needs Python 3.11 or 3.12."
-        ) from None
-    release = tuple(map(int, re.findall(r"\d+", installed)[:3]))
-    if release >= _FIRST_WITH_METRICS:
-        raise ImportError(
-            f"MediaPipe {installed} sends usage metrics to Google, so it is not used. "
-            f"Run: pip install mediapipe=={_PINNED}"
+            "Finding faces needs LiteRT: pip install ai-edge-litert. Intel macOS has "
+            "no LiteRT, so use Python 3.11 or 3.12 there."
         )
-    return tuple(name for name, model in MODELS.items() if model.runs_on(release))
+    return names
 
 
 def choose_model(wanted: str | None) -> str:
@@ -89,46 +59,22 @@ def choose_model(wanted: str | None) -> str:
 
 @cache
 def model_identity(name: str) -> str:
-    """Name all that a model's landmarks depend on. This downloads it if need be."""
-    digest = xxh3_128_hexdigest(b"".join(MODELS[name].read_networks()))
-    return f"{name} {digest} on MediaPipe {version('mediapipe')}"
-
-
-def _start(name: str) -> LandmarkModel:
-    try:
-        return MODELS[name](_MAX_FACES)
-    except Exception as error:  # A protobuf conflict raises errors of many kinds.
-        if "protobuf" in "".join(traceback.format_exception(error)).lower():
-            advice = _MEND_PROTOBUF
-        elif isinstance(error, ImportError | OSError):
-            advice = SYSTEM_LIBRARIES
-        else:
-            raise
-        raise ImportError(f"MediaPipe cannot start ({error}). {advice}") from error
-
-
-class _Pool:
-    def __init__(self) -> None:
-        self.idle: defaultdict[str, list[LandmarkModel]] = defaultdict(list)
-        self.starting = threading.Lock()
-
-    def borrow(self, name: str) -> LandmarkModel:
-        with suppress(IndexError):
-            return self.idle[name].pop()
-        with self.starting:
-            return _start(name)
-
-
-# By process, so that a forked child leaves its parent's models alone.
-_pools: defaultdict[int, _Pool] = defaultdict(_Pool)
+    """Describe all that a model's landmarks depend on. This may download the model."""
+    model = MODELS[name]
+    digest = xxh3_128_hexdigest(b"".join(model.read_networks()))
+    return f"{name} {digest} on {model.ENGINE} {version(model.ENGINE)}"
 
 
 def detect(image: np.ndarray, model: str) -> list[Detection]:
     """Find the faces in an RGB image."""
-    pool = _pools[os.getpid()]
-    running = pool.borrow(model)
+    idle = _idle_models[os.getpid(), model]
+    try:
+        running = idle.pop()
+    except IndexError:
+        with _starting.setdefault(os.getpid(), threading.Lock()), without_chatter():
+            running = MODELS[model](_MAX_FACES)
     faces = running(image)
-    pool.idle[model].append(running)  # One that failed is not used again.
+    idle.append(running)  # A model that raised an error is not used again.
     height, width, _ = image.shape
     return [
         Detection(points * (width, height, width) - (0.5, 0.5, 0), score)

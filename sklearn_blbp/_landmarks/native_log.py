@@ -1,4 +1,4 @@
-"""Hide the notes that MediaPipe's C++ writes to standard error as it starts."""
+"""Hide the notes that MediaPipe and LiteRT write to standard error as they start."""
 
 import os
 import re
@@ -15,9 +15,9 @@ _CHATTER = re.compile(
 
 @contextmanager
 def without_chatter() -> Iterator[None]:
-    """Hold back standard error, and then pass on all but those notes.
+    """Hold back standard error, and then pass on everything except those notes.
 
-    The stream belongs to the whole process: one thread at a time may use this.
+    The stream belongs to the whole process, so only one thread at a time may do this.
     """
     if os.name == "nt":  # There, Python's writes to a redirected console can hang.
         yield

@@ -9,8 +9,8 @@ import json
 import os
 import warnings
 from collections.abc import Iterator
-from contextlib import nullcontext
-from importlib.metadata import version
+from contextlib import nullcontext, suppress
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any, BinaryIO
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -29,7 +29,7 @@ from .trusted_types import OWN_NAMES, TRUSTED_TYPES
 
 FORMAT = 2
 _HEADER = "sklearn_blbp.json"
-_LIBRARIES = ("mediapipe", "numpy", "scikit-learn", "skops")
+_LIBRARIES = ("ai-edge-litert", "mediapipe", "numpy", "scikit-learn", "skops")
 
 
 def save_model(model: BaseEstimator, path: str | os.PathLike[str]) -> None:
@@ -190,7 +190,10 @@ def _holds_objects(value: Any) -> bool:
 
 def _pack(skops_archive: bytes) -> bytes:
     """Compress an archive, add the header, and give our types their public names."""
-    versions = {"sklearn-blbp": __version__} | {n: version(n) for n in _LIBRARIES}
+    versions = {"sklearn-blbp": __version__}
+    for name in _LIBRARIES:
+        with suppress(PackageNotFoundError):  # Some platforms have only one engine.
+            versions[name] = version(name)
     packed = io.BytesIO()
     with (
         ZipFile(io.BytesIO(skops_archive)) as source,

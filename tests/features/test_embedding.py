@@ -14,7 +14,6 @@ from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict
 
 import sklearn_blbp as blbp
 from sklearn_blbp import BlockEmbeddingTransformer, make_blbp_pipeline
-from sklearn_blbp._features import network_precision
 from sklearn_blbp._features.network import Network
 from sklearn_blbp.datasets import load_london
 
@@ -102,15 +101,10 @@ def test_blocks_equal_a_plain_forward_pass(
 
 
 @pytest.mark.parametrize("family", ["siglip", "dinov2"])
-@pytest.mark.parametrize("can_pack", [True, False])
-def test_bfloat16_rounds_a_little_and_spares_the_first_layer(
-    family, can_pack, tmp_path, monkeypatch
-):
+def test_bfloat16_rounds_a_little_and_spares_the_first_layer(family, tmp_path):
     make_network(tmp_path, family)
     crops = np.random.default_rng(0).integers(256, size=(3, 32, 32, 3), dtype="u1")
     exact = Network(tmp_path, "cpu", "float32")
-    if not can_pack:  # As on ARM or a GPU.
-        monkeypatch.setattr(network_precision, "_can_pack", lambda *_: False)
     reduced = Network(tmp_path, "cpu", "bfloat16")
     first = [network(crops, 1, (2, 2))[0] for network in (exact, reduced)]
     assert_allclose(*first, atol=1e-5)

@@ -1,4 +1,4 @@
-"""Our kernel against SciPy, and the whole model against MediaPipe's own class."""
+"""The networks' input against SciPy, and the model against MediaPipe's own class."""
 
 import os
 
@@ -6,58 +6,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 from scipy.ndimage import map_coordinates
-from scipy.signal import correlate
 
-from sklearn_blbp._landmarks import models, network, task_file
-from sklearn_blbp._landmarks.network_input import fill_view
-from sklearn_blbp._landmarks.network_kernel import DENSE, DEPTHWISE, MAX_POOL
-from sklearn_blbp._landmarks.tflite import Layer, Tensor
-
-
-def convolved(image, weights, stride):
-    """Pad as TensorFlow's "SAME" does: any odd pixel goes after."""
-    padding = max(len(weights) - stride, 0)
-    padded = np.pad(image, [(padding // 2, padding - padding // 2)] * 2 + [(0, 0)])
-    planes = [correlate(padded, kernel, "valid") for kernel in np.rollaxis(weights, 3)]
-    return np.dstack(planes)[::stride, ::stride]
-
-
-@given(
-    side=st.sampled_from([1, 2, 4, 8, 16]),
-    window=st.sampled_from([2, 3, 5]),
-    narrow=st.integers(1, 20),
-    extra=st.integers(0, 20),
-)
-def test_residual_block_equals_scipy(side, window, narrow, extra):
-    normal, wide = np.random.default_rng(0).normal, narrow + extra
-
-    def layer(kind, source, channels, stride, *shape):
-        weights, bias = normal(size=(*shape, channels)), normal(size=channels)
-        return Layer(side, channels, kind, source, stride, weights, bias)
-
-    identity = np.eye(narrow)[np.newaxis, np.newaxis]
-    image = Layer(2 * side, narrow, DENSE, Tensor(2 * side, narrow), 1, identity, 0)
-    first = layer(DENSE, image, wide, 2, window, window, narrow)
-    pool = layer(MAX_POOL, image, narrow, 2, 2, 2, 1)
-    spread = layer(DEPTHWISE, first, wide, 1, 3, 3, 1)
-    last = layer(DENSE, spread, wide, 1, 1, 1, wide)
-    first.slope, pool.bias, last.skip = normal(size=wide), -np.inf, pool
-    with pytest.MonkeyPatch.context() as patch:
-        graph = [image, first, pool, spread, last], [[last]]
-        patch.setattr(network, "read_tflite", lambda content: graph)
-        block = network.Network(b"")
-
-    for _ in range(2):  # The second run meets what the first left in memory.
-        block.image[:] = pixels = normal(size=block.image.shape)
-        expected = convolved(pixels, first.weights, 2) + first.bias
-        expected = np.where(expected < 0, expected * first.slope, expected)
-        expected = convolved(expected, spread.weights * np.eye(wide), 1) + spread.bias
-        expected = expected @ last.weights[0, 0] + last.bias
-        expected[..., :narrow] += pixels.reshape(side, 2, side, 2, -1).max(axis=(1, 3))
-        assert_allclose(block.run()[0], expected.ravel(), rtol=1e-4, atol=5e-3)
+from sklearn_blbp._core.opencv import cv2
+from sklearn_blbp._landmarks import models, task_file
+from sklearn_blbp._landmarks.network_input import cut_view
 
 
 @given(
@@ -65,25 +20,29 @@ def test_residual_block_equals_scipy(side, window, narrow, extra):
     angle=st.integers(-180, 180),
     pad=st.booleans(),
 )
-def test_view_equals_scipy(centre, angle, pad):
-    image = np.random.default_rng(0).integers(100, 164, (30, 40, 3), np.uint8)
-    view = np.empty((72, 72, 3), np.float32)
-    fill_view(view, image, (centre, (50, 50), angle), -1, pad)
+def test_view_equals_scipy_at_positions_rounded_to_32nds(centre, angle, pad):
+    image = np.random.default_rng(0).integers(256, size=(30, 40, 3), dtype=np.uint8)
+    border = cv2.BORDER_CONSTANT if pad else cv2.BORDER_REPLICATE
+    view, _ = cut_view(image, (centre, (50, 50), angle), 72, border)
     rows, columns = np.mgrid[:72, :72] * 50 / 72 - 25
     at = (columns + 1j * rows) * np.exp(1j * np.radians(angle)) + complex(*centre)
+    in_32nds = 32 * np.array([at.imag, at.real])
     mode = "grid-constant" if pad else "nearest"
     expected = [
-        map_coordinates(plane, [at.imag, at.real], float, order=1, mode=mode)
+        map_coordinates(plane, np.rint(in_32nds) / 32, float, order=1, mode=mode)
         for plane in np.rollaxis(image, 2)
     ]
-    assert_allclose((view + 1) * 127.5, np.dstack(expected), atol=5)
+    # The corners are float32, so a position that is nearly a tie may round either way.
+    is_clear = (np.abs(in_32nds % 1 - 0.5) > 0.002).all(axis=0)
+    assert is_clear.mean() > 0.9
+    assert_array_equal(view[is_clear], np.floor(np.dstack(expected) + 0.5)[is_clear])
 
 
 @pytest.fixture(scope="module")
 def mediapipes_own():
     if task_file.MODEL_VARIABLE not in os.environ:
         pytest.skip(f"{task_file.MODEL_VARIABLE} is not set")
-    import mediapipe as mp
+    mp = pytest.importorskip("mediapipe")
     from mediapipe.tasks.python import BaseOptions, vision
 
     whole = BaseOptions(os.environ[task_file.MODEL_VARIABLE])

@@ -1,5 +1,6 @@
 import os
-from importlib.metadata import version
+import re
+import sys
 from pathlib import Path
 from unittest.mock import Mock
 
@@ -8,7 +9,7 @@ import pytest
 from helpers import face_of, landmarks_in_photo, run_python
 
 from sklearn_blbp import FaceMaskTransformer, clear_cache
-from sklearn_blbp._landmarks import models, sources, task_file
+from sklearn_blbp._landmarks import face_mesh, models, sources, task_file
 from sklearn_blbp._landmarks.native_log import without_chatter
 
 needs_face_mesh = pytest.mark.skipif(
@@ -80,33 +81,28 @@ def test_warns_when_the_fitted_model_is_unavailable(portrait, monkeypatch):
 
 
 @pytest.fixture
-def mediapipe_release(monkeypatch):
-    def pretend(version):
-        monkeypatch.setattr(models, "version", version)
-        monkeypatch.setattr(
-            models, "installed_models", models.installed_models.__wrapped__
-        )
-
-    return pretend
+def mediapipe_without_the_model(tmp_path, monkeypatch):
+    """Stand in for a later release, which has no face_mesh and sends usage metrics."""
+    (tmp_path / "mediapipe-0.10.35.dist-info").mkdir()
+    (tmp_path / "mediapipe-0.10.35.dist-info/METADATA").write_text("Name: mediapipe")
+    monkeypatch.syspath_prepend(tmp_path)
 
 
-@pytest.mark.parametrize("release", ["0.10.35", "0.11.0rc1", "1.0"])
-@pytest.mark.parametrize("landmarker", ["auto", *models.MODELS])
-def test_release_that_sends_metrics_is_refused(mediapipe_release, release, landmarker):
-    mediapipe_release(lambda name: release)
-    with pytest.raises(ImportError, match=r"usage metrics.*pip install mediapipe=="):
-        face_of(np.eye(9), landmarker=landmarker)
+def test_a_later_mediapipe_is_not_used(mediapipe_without_the_model):
+    assert models.installed_models.__wrapped__() == ("face_landmarker",)
+
+
+def test_without_an_engine_the_remedy_is_named(
+    mediapipe_without_the_model, monkeypatch
+):
+    monkeypatch.setitem(sys.modules, "ai_edge_litert", None)
+    with pytest.raises(ImportError, match=r"ai-edge-litert.*Python 3\.11 or 3\.12"):
+        models.installed_models.__wrapped__()
 
 
 def test_pinned_release_in_the_advice_is_the_required_one():
     setup = (Path(__file__).parents[2] / "setup.cfg").read_text()
-    assert f"mediapipe=={models._PINNED};" in setup
-
-
-def test_without_mediapipe_the_python_to_take_is_named(mediapipe_release):
-    mediapipe_release(lambda name: version("no such package"))
-    with pytest.raises(ImportError, match=r"ARM Linux.*Python 3\.11 or 3\.12"):
-        face_of(np.eye(9))
+    assert re.search(r"mediapipe==[\d.]+", setup)[0] in face_mesh._MEND_PROTOBUF
 
 
 @pytest.mark.parametrize(
@@ -118,9 +114,9 @@ def test_without_mediapipe_the_python_to_take_is_named(mediapipe_release):
     ],
 )
 def test_failed_start_gets_the_right_advice(monkeypatch, error, advice):
-    monkeypatch.setitem(models.MODELS, "broken", Mock(side_effect=error))
+    monkeypatch.setattr(face_mesh.FaceMesh, "_start", Mock(side_effect=error))
     with pytest.raises(ImportError, match=advice):
-        models.detect(np.zeros((8, 8, 3), np.uint8), "broken")
+        face_mesh.FaceMesh(max_faces=1)
 
 
 @pytest.mark.parametrize("change", ["release", "content"])

@@ -40,7 +40,7 @@ def test_saved_files_still_predict_the_same(preset, number):
 @pytest.mark.parametrize("preset", PRESETS)
 def test_saved_files_still_find_the_same_faces(preset, landmarker, number):
     if landmarker not in installed_models():
-        pytest.skip(f"This MediaPipe has no {landmarker}")
+        pytest.skip(f"{landmarker} is not installed")
     if landmarker == "face_landmarker" and MODEL_VARIABLE not in os.environ:
         pytest.skip(f"{MODEL_VARIABLE} is not set")
     path = FOLDER / f"format{number}_{preset}_{landmarker}.blbp"
@@ -49,11 +49,11 @@ def test_saved_files_still_find_the_same_faces(preset, landmarker, number):
     assert_allclose(eyes_and_chin(model, photos), expected["landmarks"], atol=0.05)
     assert np.ptp(expected["predictions"]) > 0.3
     errors = np.abs(model.predict(photos) - expected["predictions"])
-    # Two of this model's blocks have neighbours so alike that the last bits of the
-    # landmarks choose between them, and those differ by processor.
+    # In two faces, one block has neighbours so alike that a thousandth of a pixel in
+    # the landmarks chooses between them, and that much differs between processors.
     n_ties = 2 if (preset, landmarker) == ("paper", "face_landmarker") else 0
     assert (errors > 0.02).sum() <= n_ties
-    assert errors.max() < 0.12
+    assert errors.max() <= (5 - 1) / 9  # The most that one of nine blocks can change.
 
 
 @pytest.mark.parametrize("name", own_landmarks.MODELS)

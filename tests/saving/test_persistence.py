@@ -219,7 +219,7 @@ def test_the_header_gives_the_versions(saved):
     header = json.loads(members(saved)["sklearn_blbp.json"])
     assert header["format"] == 2
     assert header["versions"]["sklearn-blbp"] == sklearn_blbp.__version__
-    assert header["versions"]["mediapipe"] == version("mediapipe")
+    assert header["versions"]["numpy"] == version("numpy")
 
 
 def test_the_accurate_preset_on_5500_photos_takes_under_50_mb(rated, path):
