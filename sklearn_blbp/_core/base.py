@@ -1,5 +1,6 @@
 """What the steps that take images have in common."""
 
+from enum import Enum, auto
 from typing import Any, Self
 
 import numpy as np
@@ -13,12 +14,12 @@ from .validation import as_samples
 
 
 class FittedParameters(BaseEstimator):
-    """An estimator that will not mix what it learnt with parameters set since.
+    """An estimator that refuses to run if its parameters have changed since ``fit``.
 
-    ``fit`` calls ``_note_parameters``, and what uses the fit calls ``_check_fitted``.
+    ``fit`` calls ``_note_parameters``, and the other methods call ``_check_fitted``.
     """
 
-    # These do not affect a result, and may change at any time.
+    # These parameters do not affect a fitted step's results, so may change at any time.
     _free_parameters: tuple[str, ...] = ()
 
     def _note_parameters(self) -> None:
@@ -40,15 +41,45 @@ class FittedParameters(BaseEstimator):
                 )
 
 
+class Work(Enum):
+    """What a step's ``transform`` does. A step declares it as ``_work``."""
+
+    PER_IMAGE = auto()  # The result depends only on the image and the parameters.
+    NETWORK = auto()  # The same, but it is slow, uses every core and caches itself.
+    LEARNT = auto()  # The result also depends on the images given to ``fit``.
+    UNKNOWN = auto()
+
+
+def work_of(step: Any) -> Work:
+    """Read a step's declaration. It is not inherited, as a subclass may do anything."""
+    return vars(type(step)).get("_work", Work.UNKNOWN)
+
+
 class TakesImages(FittedParameters):
     """An estimator whose X is a sequence of images, not a table of numbers."""
 
-    # Whether an image's result depends on the images that the step was fitted on.
-    _learns_from_images = True
-    # Whether an image takes so long that the step itself keeps every core busy.
-    _is_costly = False
     # Whether the output is the landmarks' shape, and not the look of the pixels.
     _describes_shape = False
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Check the parameters and the input, and set any fitted attributes.
+
+        Parameters
+        ----------
+        X : sequence of shape (n_samples,)
+            As for ``transform``.
+        y : ignored
+
+        Returns
+        -------
+        self : object
+        """
+        self._fit(X)
+        self._note_parameters()
+        return self
+
+    def _fit(self, X: Any) -> None:
+        raise NotImplementedError
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -65,7 +96,7 @@ class ImageTransformer(TransformerMixin, TakesImages, auto_wrap_output_keys=None
     _record_name: str
 
     def __init_subclass__(cls, **options: Any) -> None:
-        # Records are never put in a DataFrame, and scikit-learn asks of each subclass.
+        # Records never go in a DataFrame. Each subclass has to tell scikit-learn so.
         super().__init_subclass__(auto_wrap_output_keys=None, **options)
 
     def set_output(self, *, transform: Any = None) -> Self:
@@ -78,27 +109,11 @@ class ImageTransformer(TransformerMixin, TakesImages, auto_wrap_output_keys=None
 
 
 class StatelessImageTransformer(ImageTransformer):
-    """A step of records that learns nothing, and so works unfitted."""
+    """A step that returns records and has no fitted attributes, so needs no ``fit``."""
 
-    _learns_from_images = False
-
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Check the parameters. There is nothing to learn.
-
-        Parameters
-        ----------
-        X : sequence of shape (n_samples,)
-            As for ``transform``.
-        y : ignored
-
-        Returns
-        -------
-        self : object
-        """
+    def _fit(self, X: Any) -> None:
         self._check_parameters()
         as_samples(X)
-        self._note_parameters()
-        return self
 
     def _check_parameters(self) -> Any:
         raise NotImplementedError
@@ -112,14 +127,13 @@ class StatelessImageTransformer(ImageTransformer):
 class BlockTransformer(TransformerMixin, TakesImages):
     """A step that returns ``n_bins_`` numbers for each block of a ``grid_``."""
 
-    _learns_from_images = False
     flatten: bool
     grid_: tuple[int, int]
     n_bins_: int
 
     def set_output(self, *, transform: Any = None) -> Self:
         """Choose the container of the flat output. Blocks are always an array."""
-        # scikit-learn takes the choice only from a step that has feature names.
+        # scikit-learn ignores the choice unless the step has feature names right now.
         flatten, self.flatten = self.flatten, True
         try:
             return super().set_output(transform=transform)
@@ -135,9 +149,8 @@ class BlockTransformer(TransformerMixin, TakesImages):
 
     def _stack(self, faces: list[np.ndarray | None]) -> np.ndarray:
         """Join each face's (blocks, bins), with NaN for a photo that has no face."""
-        no_face = np.full(
-            (self.grid_[0] * self.grid_[1], self.n_bins_), np.nan, np.float32
-        )
+        n_blocks = self.grid_[0] * self.grid_[1]
+        no_face = np.full((n_blocks, self.n_bins_), np.nan, np.float32)
         blocks = [no_face if face is None else face for face in faces]
         for _, n_bins in {block.shape for block in blocks} - {no_face.shape}:
             raise ValueError(
@@ -145,8 +158,6 @@ class BlockTransformer(TransformerMixin, TakesImages):
                 f"{self.n_bins_}. Fit it again after changing an earlier step."
             )
         stacked = np.array(blocks)
-        return (
-            stacked.reshape(len(faces), -1)
-            if self.flatten
-            else BlockArray.of(stacked, self.grid_)
-        )
+        if self.flatten:
+            return stacked.reshape(len(faces), -1)
+        return BlockArray.of(stacked, self.grid_)

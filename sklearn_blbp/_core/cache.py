@@ -3,15 +3,20 @@
 Entries are in tiers, by what they cost to make again. A costlier tier evicts from a
 cheaper one, never the reverse. Within a tier a random entry is evicted: evicting the
 least recently used would miss every time, as folds scan the photos in a cycle.
+
+Steps use the cache through ``look_up_many``, or its short forms below it.
 """
 
 import os
 import random
 import threading
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar
 from weakref import WeakValueDictionary
 
+from .disk_cache import read_entry, write_entry
+from .records import Key, Record, derived_key
 from .threads import run_kernels
 from .validation import check_number, describe
 
@@ -44,7 +49,7 @@ class _Cache:
         self._makers: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
 
     def put(self, tier: int, key: Hashable, value: Any) -> None:
-        size = getattr(value, "nbytes", 0) + _ENTRY_BYTES
+        size = _n_bytes(value) + _ENTRY_BYTES
         with self._lock:
             if key not in self.entries and sum(self.used[:tier]) + size <= self.budget:
                 self.shrink_to(self.budget - size)
@@ -63,16 +68,16 @@ class _Cache:
                     del self.entries[key]
                     self.used[tier] -= size
 
-    def get_or_make(self, tier: int, key: Hashable, make: Callable[[], Value]) -> Value:
-        """Return the entry. Of several threads that want it, one makes it."""
+    def maker_lock(self, key: Hashable) -> Any:
+        """Return the lock that a thread holds while it makes this entry."""
         with self._lock:
-            maker = self._makers.setdefault(key, threading.RLock())
-        with maker:
-            value = self.entries.get(key, MISSING)
-            if value is MISSING:
-                value = make()
-                self.put(tier, key, value)
-            return value
+            return self._makers.setdefault(key, threading.RLock())
+
+
+def _n_bytes(value: Any) -> int:
+    if isinstance(value, dict | tuple):
+        return sum(map(_n_bytes, value.values() if isinstance(value, dict) else value))
+    return getattr(value, "nbytes", 0)
 
 
 CACHE = _Cache()
@@ -80,35 +85,71 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=CACHE.renew_locks)
 
 
-def map_cached(
-    function: Callable[[Any], Any], images: Sequence[Any], step: Hashable
+def look_up_many(
+    tier: int,
+    keys: Sequence[Key | None],
+    make: Callable[[list[int]], Iterable[Any]],
+    on_disk: bool = False,
 ) -> list[Any]:
-    """Apply a kernel to each image, once for those that come from a cached face.
+    """Return each key's value, from the cache or else from ``make(missing_rows)``.
+
+    A value whose key is None is always made, and is not kept. With ``on_disk``, values
+    are also kept in their keys' folders.
+    """
+    values = [CACHE.entries.get(key, MISSING) for key in keys]
+    rows = [row for row, value in enumerate(values) if value is MISSING]
+    if not rows:
+        return values
+    # When several threads want the same values, one makes them while the others wait.
+    with CACHE.maker_lock(keys[rows[0]] or object()):
+        for row in rows:
+            values[row] = _recall(tier, keys[row], on_disk)
+        if rows := [row for row in rows if values[row] is MISSING]:
+            for row, value in zip(rows, make(rows), strict=True):
+                values[row] = _keep(tier, keys[row], value, on_disk)
+    return values
+
+
+def look_up(
+    tier: int, key: Key | None, make: Callable[[], Value], on_disk: bool = False
+) -> Value:
+    """Return one value, from the cache or else from ``make()``."""
+    return look_up_many(tier, [key], lambda _: [make()], on_disk)[0]
+
+
+def map_cached(
+    function: Callable[[Any], Any], images: Sequence[Any], *step: Hashable
+) -> list[Any]:
+    """Apply a kernel to each image, unless its result is in the cache.
 
     ``step`` names the function and its settings. None, for no face, stays None.
     """
-    entries = CACHE.entries
-    keys = [getattr(image, "_key", None) for image in images]
-    results = [entries.get((key, step)) for key in keys]
-    missing = [
-        i
-        for i, result in enumerate(results)
-        if result is None and images[i] is not None
-    ]
 
-    def compute(i: int) -> None:
+    def compute(row: int) -> Any:
         try:
-            result = results[i] = function(images[i])
+            return None if images[row] is None else function(images[row])
         except ValueError as error:
-            raise ValueError(f"Cannot use {describe(images[i], i)}: {error}") from error
-        if keys[i] is not None:
-            key = (keys[i], step)
-            CACHE.put(
-                FEATURES, key, result._keyed(key) if hasattr(result, "_key") else result
-            )
+            name = describe(images[row], row)
+            raise ValueError(f"Cannot use {name}: {error}") from error
 
-    run_kernels(compute, missing)
-    return results
+    keys = [derived_key(image, *step) for image in images]
+    return look_up_many(FEATURES, keys, lambda rows: run_kernels(compute, rows))
+
+
+def _recall(tier: int, key: Key | None, on_disk: bool) -> Any:
+    value = CACHE.entries.get(key, MISSING)
+    if value is MISSING and on_disk and key and key.folder:
+        with suppress(KeyError):
+            return _keep(tier, key, read_entry(key.folder, key.name), on_disk=False)
+    return value
+
+
+def _keep(tier: int, key: Key | None, value: Any, on_disk: bool) -> Any:
+    if key:
+        if on_disk and key.folder:
+            write_entry(key.folder, key.name, value)
+        CACHE.put(tier, key, value._keyed(key) if isinstance(value, Record) else value)
+    return value
 
 
 def cache_info() -> CacheInfo:

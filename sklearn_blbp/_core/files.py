@@ -34,8 +34,8 @@ def atomic_write(
 ) -> Iterator[BinaryIO]:
     """Open a temporary file that replaces ``path`` only once it is complete.
 
-    A replaced file keeps its permissions. A new one is for its owner alone if
-    ``private``, and otherwise follows the umask.
+    A replaced file keeps its permissions. A new file follows the umask, unless
+    ``private`` is true. Then only its owner can read it.
     """
     target = Path(path).resolve()
     temporary = temporary_path(target.parent)
@@ -48,7 +48,7 @@ def atomic_write(
             _copy_permissions(target, temporary)
         _replace(temporary, target)
     except OSError as error:
-        # A full disk names no file, and other errors name the temporary one.
+        # Name the user's path in an error that names the temporary file, or no file.
         if error.errno and str(error.filename or temporary) == str(temporary):
             raise OSError(error.errno, error.strerror, os.fspath(path)) from error
         raise
@@ -60,8 +60,8 @@ def atomic_write(
 def temporary_path(folder: Path) -> Path:
     """Make up the name of a hidden file.
 
-    Not with ``tempfile``, which on Windows tries billions of names in a folder that
-    cannot be written.
+    ``tempfile`` is not used, because on Windows it tries billions of names when the
+    folder cannot be written to.
     """
     return folder / f".{uuid.uuid4().hex}.partial"
 

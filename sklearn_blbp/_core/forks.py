@@ -14,54 +14,11 @@ from contextvars import ContextVar
 # The work may itself be waiting for the new process, so a fork cannot wait for ever.
 _LONGEST_WAIT_SECONDS = 30
 
-# A thread that runs in a copy of this context counts as part of the same work.
+# True during such work. A worker thread sets it to join the work that started it.
 is_delaying_forks = ContextVar("is_delaying_forks", default=False)
-
-
-class _Gate:
-    def __init__(self) -> None:
-        self.reset()
-
-    def reset(self) -> None:
-        self._changed = threading.Condition()
-        self._working: set[int] = set()
-        self._forking: set[int] = set()
-
-    def start_work(self) -> None:
-        with self._changed:
-            self._changed.wait_for(lambda: not self._forking)
-            self._working.add(threading.get_ident())
-
-    def start_fork(self) -> None:
-        with self._changed:
-            self._forking.add(threading.get_ident())
-            self._changed.wait_for(
-                lambda: self._working <= self._forking, _LONGEST_WAIT_SECONDS
-            )
-
-    def end_work(self) -> None:
-        self._leave(self._working)
-
-    def end_fork(self) -> None:
-        self._leave(self._forking)
-
-    def _leave(self, threads: set[int]) -> None:
-        with self._changed:
-            threads.discard(threading.get_ident())
-            self._changed.notify_all()
-
-
-_GATE = _Gate()
-if hasattr(os, "register_at_fork"):
-    # This import registers a hook that takes a lock which the work may need. Ours must
-    # wait for the work before that, and the hook that is registered last runs first.
-    import concurrent.futures.thread  # noqa: F401
-
-    os.register_at_fork(
-        before=_GATE.start_fork,
-        after_in_parent=_GATE.end_fork,
-        after_in_child=_GATE.reset,
-    )
+_changed = threading.Condition()
+_working: set[int] = set()
+_forking: set[int] = set()
 
 
 @contextmanager
@@ -72,8 +29,39 @@ def delaying_forks() -> Iterator[None]:
         return
     token = is_delaying_forks.set(True)
     try:
-        _GATE.start_work()
+        with _changed:
+            _changed.wait_for(lambda: not _forking)
+            _working.add(threading.get_ident())
         yield
     finally:
-        _GATE.end_work()
+        _leave(_working)
         is_delaying_forks.reset(token)
+
+
+def _wait_for_work() -> None:
+    with _changed:
+        _forking.add(threading.get_ident())
+        _changed.wait_for(lambda: _working <= _forking, _LONGEST_WAIT_SECONDS)
+
+
+def _leave(threads: set[int]) -> None:
+    with _changed:
+        threads.discard(threading.get_ident())
+        _changed.notify_all()
+
+
+def _forget_parents_threads() -> None:
+    global _changed, _working, _forking
+    _changed, _working, _forking = threading.Condition(), set(), set()
+
+
+if hasattr(os, "register_at_fork"):
+    # This import registers a fork hook that takes a lock which the work may need, so
+    # our hook has to run first. Hooks run in the reverse order of their registration.
+    import concurrent.futures.thread  # noqa: F401
+
+    os.register_at_fork(
+        before=_wait_for_work,
+        after_in_parent=lambda: _leave(_forking),
+        after_in_child=_forget_parents_threads,
+    )

@@ -7,7 +7,7 @@ from typing import Any
 import numba
 from numba.core.registry import cpu_target
 
-# numba's target, which NUMBA_CPU_NAME and its kin can set below the host's processor.
+# This asks about numba's target, which NUMBA_CPU_NAME can set to an older processor.
 HAS_AVX512 = "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2]
 
 

@@ -9,8 +9,8 @@ try:
 except ImportError as error:
     raise ImportError(f"OpenCV cannot load ({error}). {SYSTEM_LIBRARIES}") from error
 
-# OpenCV's four distributions share one folder. Installing one overwrites the other,
-# and removing one leaves an empty module, both without a word from pip.
+# OpenCV's four distributions share one folder. Installing one overwrites another,
+# and removing one leaves an empty module. pip warns of neither.
 _version = getattr(cv2, "__version__", "")
 if int(_version.partition(".")[0] or 0) < 5:
     raise ImportError(

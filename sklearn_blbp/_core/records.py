@@ -3,14 +3,27 @@
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from .opencv import cv2
 
-# In 8-bit levels. Compression leaves a sepia photo about 1, and colour photos have 5.
+# In 8-bit levels. A compressed sepia photo has about 1, and a colour photo about 5.
 _LEAST_COLOUR = 1.6
+
+
+class Key(NamedTuple):
+    """The name of a result in the cache, and the user's ``memory`` folder, if any."""
+
+    name: Hashable
+    folder: str | None = None
+
+
+def derived_key(source: Any, *step: Hashable) -> Key | None:
+    """Name the result of a step on ``source``. If it has no key, return None."""
+    key = getattr(source, "_key", None)
+    return key and Key((key.name, step), key.folder)
 
 
 def _frozen(array: np.ndarray) -> np.ndarray:
@@ -21,11 +34,10 @@ def _frozen(array: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class _Record:
-    # Names the content in the cache. A copy or a hand-made record has no key.
-    _key: Hashable = field(default=None, init=False)
-    # Where the user asked to keep this face on disk, and so its costly features too.
-    _folder: str | None = field(default=None, init=False)
+class Record:
+    """Read-only arrays that may have a key in the cache. A copy has no key."""
+
+    _key: Key | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
         for name, value in self._contents().items():
@@ -35,8 +47,7 @@ class _Record:
     def _contents(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name[0] != "_"}
 
-    def _keyed(self, key: Hashable, folder: str | None = None) -> Self:
-        object.__setattr__(self, "_folder", folder)
+    def _keyed(self, key: Key | None) -> Self:
         object.__setattr__(self, "_key", key)
         return self
 
@@ -58,7 +69,7 @@ class _Record:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Face(_Record):
+class Face(Record):
     """One aligned face, read-only, as :class:`FaceMaskTransformer` returns it.
 
     Attributes
@@ -99,7 +110,7 @@ class Face(_Record):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CodeMap(_Record):
+class CodeMap(Record):
     """One image's texture codes, read-only, as :class:`LBPRotTransformer` returns them.
 
     Attributes
@@ -172,8 +183,5 @@ class BlockArray(np.ndarray):
             return super().__array_wrap__(result, context, return_scalar)
         return result[()] if return_scalar else result
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return self.of, (np.asarray(self), self.grid)
-
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
-        return self.__reduce__()
+        return self.of, (np.asarray(self), self.grid)

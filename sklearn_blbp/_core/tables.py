@@ -14,7 +14,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def csv_line(cells: Iterable[Any]) -> str:
-    """Write one row, in which a spreadsheet will take no text for a formula."""
+    """Write one row, escaping text that a spreadsheet would run as a formula."""
     line = io.StringIO()
     csv.writer(line).writerow(map(_cell, cells))
     # With a shorter line ending, the writer would not quote a cell with a line break.

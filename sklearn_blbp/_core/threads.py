@@ -9,9 +9,8 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from contextvars import copy_context
 from functools import cache
-from itertools import count
+from itertools import chain
 from typing import Any, TypeVar
 
 import joblib
@@ -27,7 +26,8 @@ Result = TypeVar("Result")
 
 # On shorter calls, threads lose more in passing the GIL than they gain.
 _SECONDS_WORTH_THREADS = 1e-4
-_WORTH_BLAS_THREADS = 4e9  # Multiplications.
+_BATCH = 8  # Handing a thread one quick item at a time would cost as much as the item.
+_MULTIPLICATIONS_WORTH_BLAS_THREADS = 4e9
 
 _this_thread = threading.local()
 _native_pools = cache(ThreadpoolController)
@@ -45,8 +45,8 @@ def _allowed(wanted: int) -> int:
 
 def job_threads(n_jobs: Any) -> int:
     """Count the threads that an ``n_jobs`` parameter asks for."""
-    # joblib.effective_n_jobs counts the backend's workers: a whole Dask cluster, or 1
-    # with a warning in a daemon process. These threads run in this process.
+    # These threads run in this process, so joblib.effective_n_jobs does not serve. It
+    # would count a whole Dask cluster, and give 1 with a warning in a daemon process.
     if n_jobs is None:
         n_jobs = get_active_backend()[1] or 1
     if not isinstance(n_jobs, int | np.integer) or n_jobs == 0:
@@ -75,10 +75,11 @@ def one_blas_thread() -> Iterator[None]:
 def blas_threads_for(n_operations: float) -> AbstractContextManager[None]:
     """Allow BLAS its threads only for a large job.
 
-    They spin for a while after each call, and NumPy's and SciPy's are separate pools,
-    so on small jobs they mostly take the cores from each other and from our threads.
+    BLAS threads spin for a while after each call, and NumPy and SciPy each have their
+    own. On small jobs they mostly take the cores from each other and from our threads.
     """
-    return one_blas_thread() if n_operations < _WORTH_BLAS_THREADS else delaying_forks()
+    is_small = n_operations < _MULTIPLICATIONS_WORTH_BLAS_THREADS
+    return one_blas_thread() if is_small else delaying_forks()
 
 
 def map_threads(
@@ -92,53 +93,37 @@ def map_threads(
     An error or Ctrl-C stops every thread after its current item. ``progress`` is the
     title of a bar to show on standard error.
     """
-    if progress and items:
-        with tqdm(desc=progress, total=len(items), unit="photo") as bar:
-
-            def counted(item: Item) -> Result:
-                result = function(item)
-                with bar.get_lock():
-                    bar.update()
-                return result
-
-            return map_threads(counted, items, n_threads)
-
-    # A fork waits for one item, and not for all of them.
-    if not is_delaying_forks.get():
+    forks_are_delayed = is_delaying_forks.get()
+    if not forks_are_delayed:  # A fork waits for one item, and not for all of them.
         function = delaying_forks()(function)
-    n_threads = min(n_threads, len(items))
-    if n_threads <= 1:
-        return [function(item) for item in items]
 
-    results: list[Any] = [None] * len(items)
-    indices = count()
-    stop = threading.Event()
-
-    def work() -> None:
+    def start_worker() -> None:
         _this_thread.is_worker = True
-        try:
-            while not stop.is_set() and (index := next(indices)) < len(items):
-                results[index] = function(items[index])
-        finally:
-            _this_thread.is_worker = False
-            stop.set()
+        is_delaying_forks.set(forks_are_delayed)
 
-    with ThreadPoolExecutor(n_threads - 1) as pool:
-        others = [pool.submit(copy_context().run, work) for _ in range(n_threads - 1)]
-        work()
-        for other in others:
-            other.result()
-    return results
+    pool = ThreadPoolExecutor(n_threads, initializer=start_worker)
+    try:
+        apply = pool.map if min(n_threads, len(items)) > 1 else map
+        results = apply(function, items)
+        if progress and items:
+            results = tqdm(results, progress, len(items), unit="photo")
+        return list(results)
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 @delaying_forks()
-def run_kernels(function: Callable[[Item], None], items: Sequence[Item]) -> None:
-    """Call ``function`` on each item: on threads, if the first two prove slow."""
-    times = []
+def run_kernels(
+    function: Callable[[Item], Result], items: Sequence[Item]
+) -> list[Result]:
+    """Apply ``function`` to each item, on threads if the first two items prove slow."""
+    results, times = [], []
     for item in items[:2]:
         start = time.perf_counter()
-        function(item)
+        results.append(function(item))
         times.append(time.perf_counter() - start)
-    if rest := items[2:]:
-        is_slow = min(times) > _SECONDS_WORTH_THREADS
-        map_threads(function, rest, kernel_threads() if is_slow else 1)
+    is_slow = len(items) > 2 and min(times) > _SECONDS_WORTH_THREADS
+    batches = [items[at : at + _BATCH] for at in range(2, len(items), _BATCH)]
+    n_threads = kernel_threads() if is_slow else 1
+    rest = map_threads(lambda batch: [*map(function, batch)], batches, n_threads)
+    return [*results, *chain(*rest)]

@@ -13,11 +13,7 @@ from .records import CodeMap, Face
 
 def check_integer(name: str, value: Any, low: int, high: float = np.inf) -> int:
     """Return the parameter as an int, or say which range it must be in."""
-    if (
-        isinstance(value, bool)
-        or not isinstance(value, Integral)
-        or not low <= int(value) <= high
-    ):
+    if not _is_between(value, Integral, low, high):
         span = f"from {low} to {high}" if high < np.inf else f"of at least {low}"
         raise ValueError(f"{name} must be an integer {span}; got {value!r}.")
     return int(value)
@@ -25,15 +21,16 @@ def check_integer(name: str, value: Any, low: int, high: float = np.inf) -> int:
 
 def check_number(name: str, value: Any, low: float, high: float) -> float:
     """Return the parameter as a float, or say which range it must be in."""
-    if (
-        isinstance(value, bool)
-        or not isinstance(value, Real)
-        or not low <= float(value) <= high
-    ):
+    if not _is_between(value, Real, low, high):
         raise ValueError(
             f"{name} must be a number from {low} to {high}; got {value!r}."
         )
     return float(value)
+
+
+def _is_between(value: Any, kind: Any, low: float, high: float) -> bool:
+    is_number = isinstance(value, kind) and not isinstance(value, bool)
+    return is_number and low <= value <= high
 
 
 def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
@@ -51,11 +48,8 @@ def check_flags(**flags: Any) -> None:
 
 def check_grid(n_blocks: Any) -> tuple[int, int]:
     """Return ``n_blocks`` as (rows, columns)."""
-    sides = (
-        tuple(n_blocks)
-        if isinstance(n_blocks, tuple | list | np.ndarray)
-        else (n_blocks,) * 2
-    )
+    is_pair = isinstance(n_blocks, tuple | list | np.ndarray)
+    sides = tuple(n_blocks) if is_pair else (n_blocks, n_blocks)
     if len(sides) != 2:
         raise ValueError(
             f"n_blocks must be an integer or (rows, columns); got {n_blocks!r}."
@@ -85,7 +79,8 @@ def as_samples(X: Any) -> list[Any]:
         raise ValueError(
             "Expected a list of images, but got a single image. Pass [image] for one."
         )
-    if hasattr(X, "toarray") or isinstance(X, Mapping | Set) or not _is_sequence(X):
+    is_sequence = isinstance(X, Iterable) or hasattr(X, "__array__")
+    if hasattr(X, "toarray") or isinstance(X, Mapping | Set) or not is_sequence:
         raise TypeError(
             f"Expected a list or dense array of images; got {type(X).__name__}."
         )
@@ -133,10 +128,6 @@ def as_output(records: list[Any], X: Any) -> Any:
     return output
 
 
-def _is_sequence(X: Any) -> bool:
-    return isinstance(X, Iterable) or hasattr(X, "__array__")
-
-
 def _is_one_image(X: Any) -> bool:
     if not isinstance(X, np.ndarray) or X.dtype.kind not in "biuf":
         return False
@@ -157,7 +148,7 @@ def as_floats(name: str, values: Any) -> np.ndarray:
 
 
 def trait_names(y: Any) -> list[str] | None:
-    """Give the labels of a table or a named column of ratings. An array has none."""
+    """Return the column names of a DataFrame or Series of ratings, or else None."""
     if hasattr(y, "columns"):
         return [str(label) for label in y.columns]
     return [str(y.name)] if getattr(y, "name", None) else None
@@ -172,7 +163,7 @@ def trait_index(target: Any, names: list[str] | None, n_traits: int) -> int:
 
 
 def number_people(people: Any, n_photos: int, name: str = "people") -> np.ndarray:
-    """Number the distinct labels. A photo with no label is a person of its own."""
+    """Number the distinct labels. Each photo with no label counts as a new person."""
     if people is None:
         return np.arange(n_photos)
     if np.shape(people) != (n_photos,):

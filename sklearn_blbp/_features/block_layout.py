@@ -1,11 +1,18 @@
 """Where a view's blocks lie on the face, for explanations and plots."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._core.records import Face
 from .histogram_kernel import block_of_pixel
+
+
+def output_grid(grid: tuple[int, int], mirrored: bool) -> tuple[int, int]:
+    """Return the grid of a step's output. Mirroring keeps the left half and middle."""
+    rows, columns = grid
+    return rows, (columns + 1) // 2 if mirrored else columns
 
 
 class BlockLayout(NamedTuple):
@@ -21,18 +28,20 @@ class BlockLayout(NamedTuple):
     @property
     def n_blocks(self) -> int:
         """The number of blocks that the step gives."""
-        rows, columns = self.grid
-        return rows * ((columns + 1) // 2 if self.mirrored else columns)
+        return math.prod(output_grid(self.grid, self.mirrored))
 
     def on_grid(self, blocks: np.ndarray) -> np.ndarray:
-        """Lay a value for each block in rows and columns. A pair repeats its value."""
+        """Arrange the blocks' values on the grid. A pair's value fills both cells."""
         columns = np.arange(self.grid[1])
         if self.mirrored:
             columns = np.minimum(columns, columns[::-1])
         return blocks.reshape(self.grid[0], -1)[:, columns]
 
     def share_out(self, blocks: np.ndarray, leftward: Any = 0) -> np.ndarray:
-        """Like ``on_grid``, but a pair splits its value, ``leftward`` from evenly."""
+        """Like ``on_grid``, but the two cells of a pair divide its value.
+
+        The left cell gets half of the value plus ``leftward``, and the right the rest.
+        """
         if not self.mirrored:
             return self.on_grid(blocks)
         side = np.sign((self.grid[1] - 1) / 2 - np.arange(self.grid[1]))
@@ -60,10 +69,10 @@ class BlockLayout(NamedTuple):
 
 
 def locate_blocks(steps: list[Any], face: Face) -> tuple[BlockLayout | None, Any]:
-    """Ask a view where its blocks lie, and give what its last step gets of the face.
+    """Return where a view's blocks lie on the face, and the input of its last step.
 
-    A step of ours answers through ``_layout``. Any other may have a ``grid_`` of
-    (rows, columns), which then covers its face. Otherwise the blocks have no place.
+    This package's steps answer through ``_layout``. Another step may have a ``grid_``
+    of (rows, columns), which is taken to cover its input. Otherwise the layout is None.
     """
     region = given = face
     for step in steps[:-1]:

@@ -1,33 +1,22 @@
-"""From many block features to a few, without ever holding them all."""
+"""From many block features to a few, without holding all of them in memory."""
 
 import copy
-from typing import Any, NamedTuple, Self
+from typing import Any
 
 import numpy as np
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from .._core.base import TakesImages
-from .._core.cache import CACHE, FEATURES
-from .._core.records import Face
+from .._core.base import TakesImages, Work
+from .._core.cache import FEATURES, look_up
+from .._core.records import Face, Key, derived_key
 from .._core.validation import as_samples, check_integer, check_number
 from .colour import RARE, choose_examples, fit_imputer, impute_colour, lack_colour
 from .pca_kernel import principal_axes
-from .view import fit_view, is_costly, map_blocks, view_key
+from .view import View
 
 _FITTING_FACES = 500  # More do not change the accuracy.
-_GREY_COPIES, _COSTLY_GREY_COPIES = 100, 32
-
-
-class _Learnt(NamedTuple):
-    mean: np.ndarray
-    components: np.ndarray
-    imputer: dict[str, np.ndarray] | None
-
-    @property
-    def nbytes(self) -> int:
-        arrays = self.mean, self.components, *(self.imputer or {}).values()
-        return sum(array.nbytes for array in arrays)
+_GREY_COPIES, _NETWORK_GREY_COPIES = 100, 32
 
 
 class BlockPCATransformer(TransformerMixin, TakesImages):
@@ -38,10 +27,11 @@ class BlockPCATransformer(TransformerMixin, TakesImages):
     so that views joined by a ``FeatureUnion`` weigh the same. At most 500 faces, the
     same ones on every run, are used to fit.
 
-    Colour that one side lacks is treated as missing. Fitted on colour photos, it adds
-    to a grey or sepia face what colour would add, which it learns from grey copies of
-    up to 100 faces. Fitted on grey photos, it turns every face grey. If each kind makes
-    up a tenth of the training faces, it does neither.
+    Colour is treated as missing when only the training faces or only the new faces
+    have it. After a fit on colour photos, the effect of colour on a grey or sepia face
+    is imputed, by a regression learnt from grey copies of up to 100 faces. After a fit
+    on grey photos, every face is turned grey. Neither happens if grey and colour photos
+    each make up at least a tenth of the training faces.
 
     Parameters
     ----------
@@ -81,6 +71,8 @@ class BlockPCATransformer(TransformerMixin, TakesImages):
     (30, 20)
     """
 
+    _free_parameters = ("transformer", "n_components", "whiten")  # Only fit uses them.
+
     def __init__(
         self, transformer: Any, n_components: int | None = 16, *, whiten: float = 0
     ) -> None:
@@ -88,61 +80,42 @@ class BlockPCATransformer(TransformerMixin, TakesImages):
         self.n_components = n_components
         self.whiten = whiten
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Fit the transformer and each block's components.
-
-        Parameters
-        ----------
-        X : sequence of shape (n_samples,)
-            What ``transformer`` takes.
-        y : ignored
-
-        Returns
-        -------
-        self : BlockPCATransformer
-        """
-        n_components = self.n_components
-        if n_components is not None:
-            check_integer("n_components", n_components, 1)
-        whiten = check_number("whiten", self.whiten, 0, 1)
+    def _fit(self, X: Any) -> None:
+        if self.n_components is not None:
+            check_integer("n_components", self.n_components, 1)
+        check_number("whiten", self.whiten, 0, 1)
         samples = as_samples(X)
         faces = [face for face in samples if face is not None] or samples
         chosen = np.random.default_rng(0).permutation(len(faces))[:_FITTING_FACES]
         faces = [faces[row] for row in sorted(chosen)]
-        self.transformer_ = fit_view(self.transformer, faces)
+        view = View.fit(self.transformer, faces)
+        self.transformer_ = view.transformer
         self.all_grey_ = bool(lack_colour(faces).mean() > 1 - RARE)
 
-        def learn() -> _Learnt:
-            return self._learn(faces, n_components, whiten)
-
-        # The key names every face of the fit, so one fold's never serves another.
-        names = view_key(self.transformer_), *(getattr(f, "_key", None) for f in faces)
-        key = names, n_components, whiten
-        learnt = CACHE.get_or_make(FEATURES, key, learn) if all(names) else learn()
+        # The key names every training face, so one fold's fit never serves another.
+        names = view.name, *map(derived_key, faces)
+        key = Key((names, self.n_components, self.whiten)) if all(names) else None
+        learnt = look_up(FEATURES, key, lambda: self._learn(view, faces))
         self.mean_, self.components_, self.colour_imputer_ = copy.deepcopy(learnt)
-        return self
 
-    def _learn(
-        self, faces: list[Any], n_components: int | None, whiten: float
-    ) -> _Learnt:
+    def _learn(self, view: View, faces: list[Any]) -> tuple[Any, Any, Any]:
+        """Return the mean, the components, and the colour imputer or None."""
         coloured = [f for f in faces if isinstance(f, Face) and not f._is_monochrome]
         grey_is_rare = len(coloured) > (1 - RARE) * len(faces)
         faces = coloured if grey_is_rare else faces
-        blocks = map_blocks(np.asarray, self.transformer_, faces, self._all_grey(faces))
+        blocks = view.map_blocks(np.asarray, faces, self._all_grey(faces))
         if (lacks_face := np.isnan(blocks[:, 0, 0])).any():
             blocks = blocks[~lacks_face]
         self.mean_ = blocks.mean(axis=0)
         blocks -= self.mean_
-        self.components_ = _components(blocks, n_components, whiten)
+        self.components_ = _components(blocks, self.n_components, float(self.whiten))
         if not grey_is_rare:
-            return _Learnt(self.mean_, self.components_, None)
-        costly = is_costly(self.transformer_)
-        chosen = choose_examples(faces, _COSTLY_GREY_COPIES if costly else _GREY_COPIES)
-        grey, colour = (
-            map_blocks(self._project, self.transformer_, chosen, [flag] * len(chosen))
-            for flag in (True, False)
-        )
-        return _Learnt(self.mean_, self.components_, fit_imputer(grey, colour))
+            return self.mean_, self.components_, None
+        n_copies = _NETWORK_GREY_COPIES if Work.NETWORK in view.work else _GREY_COPIES
+        chosen = choose_examples(faces, n_copies)
+        grey = view.map_blocks(self._project, chosen, [True] * len(chosen))
+        colour = view.map_blocks(self._project, chosen, [False] * len(chosen))
+        return self.mean_, self.components_, fit_imputer(grey, colour)
 
     def transform(self, X: Any) -> np.ndarray:
         """Return the components, block after block.
@@ -158,13 +131,11 @@ class BlockPCATransformer(TransformerMixin, TakesImages):
             A row is NaN for a photo with no face.
         """
         check_is_fitted(self)
-        faces = as_samples(X)
+        faces, view = as_samples(X), View(self.transformer_)
         if self.colour_imputer_ is None:
-            return map_blocks(
-                self._project, self.transformer_, faces, self._all_grey(faces)
-            )
+            return view.map_blocks(self._project, faces, self._all_grey(faces))
         is_grey = lack_colour(faces)
-        output = map_blocks(self._project, self.transformer_, faces, is_grey.tolist())
+        output = view.map_blocks(self._project, faces, is_grey.tolist())
         for row in np.flatnonzero(is_grey):
             output[row] = impute_colour(self.colour_imputer_, output[row])
         return output
@@ -173,9 +144,7 @@ class BlockPCATransformer(TransformerMixin, TakesImages):
         """Name the columns like ``block3_component0``."""
         check_is_fitted(self)
         cells = np.ndindex(self.components_.shape[::2] or self.mean_.shape)
-        return np.array(
-            [f"block{block}_component{axis}" for block, axis in cells], object
-        )
+        return np.array([f"block{b}_component{c}" for b, c in cells], object)
 
     def _slopes_by_bin(self, slopes: np.ndarray) -> np.ndarray:
         """Carry a gradient from the output back to the (blocks, bins) of the input."""
@@ -191,7 +160,7 @@ class BlockPCATransformer(TransformerMixin, TakesImages):
         centred = blocks - self.mean_
         if not self.components_.ndim:
             return (centred * self.components_).reshape(len(blocks), -1)
-        # A product for each face, so that the others cannot change its rounding.
+        # Each face is multiplied alone, so that its batch cannot change its rounding.
         return (centred[:, :, np.newaxis] @ self.components_).reshape(len(blocks), -1)
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from .._core.records import Face
 from .._core.threads import one_blas_thread
 
-RARE = 0.1  # The share of the faces under which a regressor cannot learn their kind.
-_PENALTY = 0.3  # Of the ridge regression, as a share of the grey features' variance.
+RARE = 0.1  # A regressor cannot learn from grey, or colour, faces below this share.
+_PENALTY = 0.3  # The ridge penalty, as a share of the grey features' variance.
 
 
 def lack_colour(faces: list[Any]) -> np.ndarray:
@@ -28,9 +28,7 @@ def fit_imputer(grey: np.ndarray, colour: np.ndarray) -> dict[str, np.ndarray]:
     mean, gain = grey.mean(axis=0), (colour - grey).mean(axis=0)
     examples = grey - mean
     kernel = examples @ examples.T
-    kernel += np.eye(len(kernel), dtype=np.float32) * (
-        _PENALTY * kernel.diagonal().mean() or 1
-    )
+    kernel[np.diag_indices_from(kernel)] += _PENALTY * kernel.diagonal().mean() or 1
     weights = np.linalg.solve(kernel, colour - grey - gain)
     return {"mean": mean, "gain": gain, "examples": examples, "weights": weights}
 

@@ -3,17 +3,17 @@
 import os
 import threading
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from sklearn.utils import gen_batches
 from xxhash import xxh3_128_hexdigest
 
-from .._core.base import BlockTransformer
-from .._core.cache import CACHE, EMBEDDINGS
+from .._core.base import BlockTransformer, Work
+from .._core.cache import EMBEDDINGS, look_up_many
 from .._core.forks import delaying_forks
 from .._core.opencv import cv2
-from .._core.records import Face, full_mask
+from .._core.records import Face, Key, full_mask
 from .._core.validation import (
     as_records,
     check_choice,
@@ -23,8 +23,7 @@ from .._core.validation import (
     check_number,
 )
 from .._landmarks.layouts import outline
-from .._mask.disk_cache import read_entry, write_entry
-from .block_layout import BlockLayout
+from .block_layout import BlockLayout, output_grid
 from .network import Network, choose_precision, load_network
 from .network_files import DEFAULT_NETWORK, check_extra, find_network, weights_hash
 
@@ -56,7 +55,7 @@ class BlockEmbeddingTransformer(BlockTransformer):
         up: 10 of 12.
     pooled : bool, default=False
         Whether to return the network's own summary, as a single block, in place of the
-        grid. It comes from the same pass as a grid that was asked for before it.
+        grid. If a grid was computed for the face earlier, no second pass is needed.
     mirror : bool, default=False
         Whether to average each block with its left-right partner. Only the left
         columns, with the middle one, are returned.
@@ -99,7 +98,7 @@ class BlockEmbeddingTransformer(BlockTransformer):
     """
 
     _free_parameters = ("model", "device")
-    _is_costly = True
+    _work = Work.NETWORK
 
     def __init__(
         self,
@@ -126,36 +125,22 @@ class BlockEmbeddingTransformer(BlockTransformer):
         self.device = device
         self.precision = precision
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Get the network, and note which weights it has. Nothing is learnt.
-
-        Parameters
-        ----------
-        X : sequence of Face, of shape (n_samples,)
-            The output of :class:`FaceMaskTransformer`.
-        y : ignored
-
-        Returns
-        -------
-        self : BlockEmbeddingTransformer
-        """
+    def _fit(self, X: Any) -> None:
+        """Get the network, and note which weights it has."""
         check_flags(flatten=self.flatten, pooled=self.pooled, mirror=self.mirror)
         check_number("margin", self.margin, 0, 1)
         check_choice("precision", self.precision, ("auto", "float32", "bfloat16"))
-        rows, columns = check_grid(self.n_blocks)
+        grid = check_grid(self.n_blocks)
         as_records(X, Face, "FaceMaskTransformer")
         with delaying_forks(), _one_at_a_time:
             folder, self.revision_ = self._find(self.revision)
             self.weights_hash_ = weights_hash(folder)
             network = self._network(folder)
-        check_integer("n_blocks", max(rows, columns), 1, network.n_patches)
+        check_integer("n_blocks", max(grid), 1, network.n_patches)
         layer = round(network.depth * 5 / 6) if self.layer is None else self.layer
         self.layer_ = check_integer("layer", layer, 1, network.depth)
         self.n_bins_ = network.width
-        halved = rows, (columns + 1) // 2 if self.mirror else columns
-        self.grid_ = (1, 1) if self.pooled else halved
-        self._note_parameters()
-        return self
+        self.grid_ = (1, 1) if self.pooled else output_grid(grid, self.mirror)
 
     def transform(self, X: Any) -> np.ndarray:
         """Return the embedding of each block, row by row.
@@ -200,29 +185,30 @@ class BlockEmbeddingTransformer(BlockTransformer):
         return load_network(folder, self.weights_hash_, str(self.device), precision)
 
     def _embed(self, faces: list[Face | None], folder: Path) -> list[Any]:
-        """Give the faces' blocks. One pass fills the caches with the summary too."""
+        """Return the faces' blocks. One pass caches both the grid and the summary."""
         grid = check_grid(self.n_blocks)
-        outputs = (self.layer_, grid), "pooled"
         network_key = self.weights_hash_, choose_precision(self.precision, self.device)
+        present = [face for face in faces if face]
+        squares = [self._square(face) for face in present]
+        outputs = [(self.layer_, grid), "pooled"]
+        wanted, other = (1, 0) if self.pooled else (0, 1)
 
-        def key(square: np.ndarray, output: Any) -> tuple[Any, ...]:
-            return xxh3_128_hexdigest(square.data), network_key, output
+        def key(row: int, output: int) -> Key:
+            name = xxh3_128_hexdigest(squares[row].data), network_key, outputs[output]
+            face_key = present[row]._key
+            return Key(name, face_key.folder if face_key else None)
 
-        present = [(face, self._square(face)) for face in faces if face]
-        wanted = outputs[bool(self.pooled)]
-        found = {f: _recall(key(square, wanted), f._folder) for f, square in present}
-        if missing := [
-            (face, square) for face, square in present if found[face] is None
-        ]:
+        def run_network(rows: list[int]) -> Any:
             network = self._network(folder)
-            crops = np.array([_resize(square, network.side) for _, square in missing])
+            crops = np.array([_resize(squares[row], network.side) for row in rows])
             results = network(crops, self.layer_, grid)
-            for output, rows in zip(outputs, results, strict=True):
-                for (face, square), row in zip(missing, rows, strict=True):
-                    _keep(key(square, output), face._folder, row.copy())
-                    if output == wanted:
-                        found[face] = row
-        return [face and self._fold(found[face], grid) for face in faces]
+            keys = [key(row, other) for row in rows]
+            look_up_many(EMBEDDINGS, keys, results[other].__getitem__, on_disk=True)
+            return results[wanted]
+
+        keys = [key(row, wanted) for row in range(len(present))]
+        found = iter(look_up_many(EMBEDDINGS, keys, run_network, on_disk=True))
+        return [face and self._fold(next(found), grid) for face in faces]
 
     def _fold(self, blocks: Any, grid: tuple[int, int]) -> Any:
         if self.pooled or not self.mirror:
@@ -232,7 +218,7 @@ class BlockEmbeddingTransformer(BlockTransformer):
         return halves.reshape(-1, self.n_bins_)
 
     def _window(self, face: Face) -> tuple[np.ndarray, np.ndarray]:
-        """List the square's columns and rows. Past the crop's edge, it repeats."""
+        """List the square's columns and rows. Past the crop, the last one repeats."""
         rim = outline(face.landmarks)
         low, high = rim.min(axis=0), rim.max(axis=0)
         side = round(float(high[1] - low[1]) * (1 + 2 * self.margin))
@@ -250,31 +236,17 @@ class BlockEmbeddingTransformer(BlockTransformer):
     def _layout(self, region: Face) -> BlockLayout:
         xs, ys = self._window(region)
         pixels = region.pixels[ys[0] : ys[-1] + 1, xs[0] : xs[-1] + 1]
-        square = Face(
-            pixels, full_mask(pixels.shape[:2]), region.landmarks - (xs[0], ys[0])
-        )
+        landmarks = region.landmarks - (xs[0], ys[0])
+        square = Face(pixels, full_mask(pixels.shape[:2]), landmarks)
         if self.pooled:
             return BlockLayout(square, (1, 1))
         return BlockLayout(square, check_grid(self.n_blocks), self.mirror)
 
     def __getstate__(self) -> dict[str, Any]:
-        state = super().__getstate__()  # A model file can hold no Path.
+        state = super().__getstate__()  # A model file cannot hold a Path.
         return state | {"model": str(self.model)}
 
 
 def _resize(square: np.ndarray, side: int) -> np.ndarray:
     method = cv2.INTER_AREA if len(square) > side else cv2.INTER_CUBIC
     return cv2.resize(square, (side, side), interpolation=method)
-
-
-def _recall(key: tuple[Any, ...], folder: str | None) -> np.ndarray | None:
-    found = CACHE.entries.get((key, folder))
-    if found is None and folder and (arrays := read_entry(folder, key)):
-        CACHE.put(EMBEDDINGS, (key, folder), found := arrays[0])
-    return found
-
-
-def _keep(key: tuple[Any, ...], folder: str | None, embedding: np.ndarray) -> None:
-    CACHE.put(EMBEDDINGS, (key, folder), embedding)
-    if folder:
-        write_entry(folder, key, [embedding])

@@ -1,14 +1,14 @@
 """From faces or plain images to Gabor features, by block or at feature points."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
-from .._core.base import BlockTransformer
+from .._core.base import BlockTransformer, Work
 from .._core.cache import map_cached
 from .._core.opencv import cv2
-from .._core.records import Face, full_mask
+from .._core.records import Face
 from .._core.validation import (
     as_records,
     as_samples,
@@ -22,7 +22,7 @@ from .._landmarks.layouts import feature_points
 from .._photo.decoding import array_to_rgb
 from .block_layout import BlockLayout
 from .gabor_kernel import block_moments, gabor_magnitudes
-from .levels import image_pixels
+from .levels import image_mask, image_pixels
 
 _FACE_FREQUENCIES = tuple(0.25 / 2 ** (step / 2) for step in range(5))
 
@@ -75,6 +75,8 @@ class GaborTransformer(BlockTransformer):
     [0.35, 0.0]
     """
 
+    _work = Work.PER_IMAGE
+
     def __init__(
         self,
         n_blocks: int | tuple[int, int] = 8,
@@ -90,25 +92,11 @@ class GaborTransformer(BlockTransformer):
         self.n_orientations = n_orientations
         self.at_points = at_points
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Check the parameters, and note the shape of the output.
-
-        Parameters
-        ----------
-        X : sequence of shape (n_samples,)
-            Faces, or plain images: grey or RGB arrays, PIL images or paths.
-        y : ignored
-
-        Returns
-        -------
-        self : GaborTransformer
-        """
+    def _fit(self, X: Any) -> None:
         frequencies, n_orientations, grid = self._check_parameters()
         images = self._check_images(X)
         self.grid_ = grid or (1, len(feature_points(first_record(images).landmarks)))
         self.n_bins_ = len(frequencies) * n_orientations * (2 if grid else 1)
-        self._note_parameters()
-        return self
 
     def transform(self, X: Any) -> np.ndarray:
         """Return the features of each block, row by row, or of each point.
@@ -116,7 +104,7 @@ class GaborTransformer(BlockTransformer):
         Parameters
         ----------
         X : sequence of shape (n_samples,)
-            Faces or plain images, as for :meth:`fit`.
+            Faces, or plain images: grey or RGB arrays, PIL images or paths.
 
         Returns
         -------
@@ -136,12 +124,12 @@ class GaborTransformer(BlockTransformer):
             pooled = [_pool(magnitudes, image, grid) for magnitudes in scales]
             return np.hstack(pooled, dtype=np.float32)
 
-        return self._stack(map_cached(measure, images, ("gabor", *settings)))
+        return self._stack(map_cached(measure, images, "gabor", *settings))
 
     def _check_parameters(
         self,
     ) -> tuple[tuple[float, ...], int, tuple[int, int] | None]:
-        """Return the frequencies, the orientations and the grid, None for points."""
+        """Return the frequencies, orientations and grid. Points have no grid."""
         check_flags(flatten=self.flatten, at_points=self.at_points)
         given = _FACE_FREQUENCIES if self.frequencies is None else self.frequencies
         frequencies = np.ravel(given).tolist() or [given]
@@ -152,9 +140,8 @@ class GaborTransformer(BlockTransformer):
         )
 
     def _layout(self, region: Face) -> BlockLayout | None:
-        return (
-            None if self.at_points else BlockLayout(region, check_grid(self.n_blocks))
-        )
+        _, _, grid = self._check_parameters()
+        return grid and BlockLayout(region, grid)
 
     def _check_images(self, X: Any) -> list[Any]:
         if self.at_points:
@@ -178,5 +165,5 @@ def _pool(
     if grid is None:
         x, y = np.rint(feature_points(image.landmarks)).astype(int).T
         return magnitudes[:, y.clip(0, height - 1), x.clip(0, width - 1)].T
-    mask = image.mask if isinstance(image, Face) else full_mask((height, width))
+    mask = image_mask(image, magnitudes[0])
     return block_moments(magnitudes, mask, grid).reshape(grid[0] * grid[1], -1)

@@ -1,14 +1,14 @@
 """From code maps to a histogram for each block."""
 
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
-from .._core.base import BlockTransformer
+from .._core.base import BlockTransformer, Work
 from .._core.cache import map_cached
 from .._core.records import CodeMap, Face
 from .._core.validation import as_records, check_flags, check_grid, first_record
-from .block_layout import BlockLayout
+from .block_layout import BlockLayout, output_grid
 from .histogram_kernel import count_codes
 
 
@@ -55,6 +55,8 @@ class BlockHistogramTransformer(BlockTransformer):
     [[[3.0, 1.0, 0.0], [0.0, 1.0, 3.0]]]
     """
 
+    _work = Work.PER_IMAGE
+
     def __init__(
         self,
         n_blocks: int | tuple[int, int] = 8,
@@ -70,30 +72,16 @@ class BlockHistogramTransformer(BlockTransformer):
         self.mirror = mirror
         self.normalise = normalise
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Note the grid, and the number of bins that the code maps declare.
-
-        Parameters
-        ----------
-        X : sequence of CodeMap, of shape (n_samples,)
-            The output of :class:`LBPRotTransformer`.
-        y : ignored
-
-        Returns
-        -------
-        self : BlockHistogramTransformer
-        """
+    def _fit(self, X: Any) -> None:
         check_flags(
             flatten=self.flatten,
             overlap=self.overlap,
             mirror=self.mirror,
             normalise=self.normalise,
         )
-        self.grid_ = self._output_grid()
+        self.grid_ = output_grid(check_grid(self.n_blocks), self.mirror)
         first = first_record(as_records(X, CodeMap, "LBPRotTransformer"))
         self.n_bins_ = first.n_codes * (first.codes.size // first.mask.size)
-        self._note_parameters()
-        return self
 
     def transform(self, X: Any) -> np.ndarray:
         """Return the counts of each block, row by row.
@@ -123,7 +111,7 @@ class BlockHistogramTransformer(BlockTransformer):
 
         code_maps = as_records(X, CodeMap, "LBPRotTransformer")
         step = ("histogram", grid, self.overlap, self.mirror, self.normalise)
-        return self._stack(map_cached(count, code_maps, step))
+        return self._stack(map_cached(count, code_maps, *step))
 
     def _layout(self, region: Face) -> BlockLayout:
         return BlockLayout(region, check_grid(self.n_blocks), self.mirror)
@@ -133,8 +121,8 @@ class BlockHistogramTransformer(BlockTransformer):
     ) -> np.ndarray:
         """For each mirrored pair, tell how much more than half the left block adds.
 
-        The pair adds ``slopes * (bins - mean)``. Each bin is shared out by the two
-        blocks' votes in it.
+        The pair adds ``slopes * (bins - mean)`` to the rating. Each bin's part is split
+        between the two blocks, in proportion to their votes in that bin.
         """
         votes = count_codes(code_map, check_grid(self.n_blocks), self.overlap)
         left, right = (
@@ -146,16 +134,10 @@ class BlockHistogramTransformer(BlockTransformer):
         imbalance = (left - right) / (left + right).clip(1e-12)
         return (slopes * bins * imbalance).sum(axis=1) / 2
 
-    def _output_grid(self) -> tuple[int, int]:
-        rows, columns = check_grid(self.n_blocks)
-        return rows, (columns + 1) // 2 if self.mirror else columns
-
 
 def _mirror_blocks(blocks: np.ndarray, code_map: CodeMap) -> np.ndarray:
     """Rearrange (rows, columns, bins) into those of the left-right mirror image."""
     if code_map.mirrored is None:
         raise ValueError("mirror=True needs codes from an even n_points")
-    bins = np.arange(blocks.shape[2]).reshape(-1, code_map.n_codes)[
-        :, code_map.mirrored
-    ]
-    return blocks[:, ::-1].take(bins.ravel(), axis=2)
+    bins = np.arange(blocks.shape[2]).reshape(-1, code_map.n_codes)
+    return blocks[:, ::-1].take(bins[:, code_map.mirrored].ravel(), axis=2)

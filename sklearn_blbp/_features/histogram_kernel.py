@@ -10,10 +10,9 @@ from .._core.records import CodeMap
 
 @lru_cache(maxsize=4096)
 def block_of_pixel(n_pixels: int, n_blocks: int) -> np.ndarray:
-    """Cut a side into equal lengths, and give each pixel the one with its centre."""
-    return ((2 * np.arange(n_pixels) + 1) * n_blocks // (2 * n_pixels)).astype(
-        np.uint32
-    )
+    """Cut a side into equal blocks, and find the block under each pixel's centre."""
+    twice_centres = 2 * np.arange(n_pixels) + 1
+    return (twice_centres * n_blocks // (2 * n_pixels)).astype(np.uint32)
 
 
 def count_codes(code_map: CodeMap, grid: tuple[int, int], overlap: bool) -> np.ndarray:
@@ -21,14 +20,12 @@ def count_codes(code_map: CodeMap, grid: tuple[int, int], overlap: bool) -> np.n
     height, width = code_map.mask.shape
     codes, weights = code_map.codes.reshape(-1, height, width), code_map.weights
     rows, columns = (2 * grid[0], 2 * grid[1]) if overlap else grid
-    votes = np.zeros(
-        (rows, columns, len(codes) * code_map.n_codes),
-        np.int32 if weights is None else np.float32,
-    )
+    vote_type = np.int32 if weights is None else np.float32
+    votes = np.zeros((rows, columns, len(codes) * code_map.n_codes), vote_type)
     _count(
         codes,
         None if weights is None else weights.reshape(codes.shape),
-        code_map.mask.copy(),  # One layout, so one compiled kernel.
+        code_map.mask.copy(),  # Any other memory layout would compile a second kernel.
         block_of_pixel(height, rows),
         block_of_pixel(width, columns),
         votes,
@@ -69,10 +66,8 @@ def _share_quarters(quarters: np.ndarray) -> np.ndarray:
         quarter = quarters[row, column]
         for to_row, row_share in ((row, 0.75), (next_row, 0.25)):
             for to_column, column_share in ((column, 0.75), (next_column, 0.25)):
-                block, share = (
-                    blocks[to_row // 2, to_column // 2],
-                    np.float32(row_share * column_share),
-                )
+                block = blocks[to_row // 2, to_column // 2]
+                share = np.float32(row_share * column_share)
                 for bin_ in range(n_bins):
                     block[bin_] += share * quarter[bin_]
     return blocks

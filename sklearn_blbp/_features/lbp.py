@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from .._core.base import StatelessImageTransformer
+from .._core.base import StatelessImageTransformer, Work
 from .._core.cache import map_cached
-from .._core.records import CodeMap, Face, full_mask
+from .._core.records import CodeMap
 from .._core.validation import (
     as_output,
     as_samples,
@@ -18,7 +18,7 @@ from .._core.validation import (
 )
 from .._photo.decoding import array_to_rgb
 from .lbp_kernel import MAX_POINTS, label_pixels, label_table, mirror_labels
-from .levels import channel_levels, image_pixels
+from .levels import channel_levels, image_mask, image_pixels
 
 
 class LBPRotTransformer(StatelessImageTransformer):
@@ -72,6 +72,7 @@ class LBPRotTransformer(StatelessImageTransformer):
     """
 
     _record_name = "code_map"
+    _work = Work.PER_IMAGE
 
     def __init__(
         self,
@@ -108,19 +109,14 @@ class LBPRotTransformer(StatelessImageTransformer):
 
         def encode(image: Any) -> CodeMap:
             pixels = image_pixels(image)
-            channels = channel_levels(
-                array_to_rgb(pixels) if self.weighted else pixels, self.colour
-            )
-            codes, weights = label_pixels(
-                channels, n_points, radii, table, self.weighted
-            )
-            mask = (
-                image.mask if isinstance(image, Face) else full_mask(pixels.shape[:2])
-            )
-            return CodeMap(codes, mask, n_codes, weights, mirrored)
+            if self.weighted:  # Contrast is measured in 8-bit levels.
+                pixels = array_to_rgb(pixels)
+            levels = channel_levels(pixels, self.colour)
+            codes, votes = label_pixels(levels, n_points, radii, table, self.weighted)
+            return CodeMap(codes, image_mask(image, pixels), n_codes, votes, mirrored)
 
         step = ("lbp", n_points, radii, self.method, self.colour, self.weighted)
-        return as_output(map_cached(encode, as_samples(X), step), X)
+        return as_output(map_cached(encode, as_samples(X), *step), X)
 
     def _check_parameters(self) -> tuple[int, tuple[float, ...]]:
         check_choice("method", self.method, ("ror", "uniform"))

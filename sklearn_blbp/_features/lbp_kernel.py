@@ -40,7 +40,7 @@ def label_table(n_points: int, method: str) -> np.ndarray:
 
 @cache
 def mirror_labels(n_points: int, method: str) -> np.ndarray | None:
-    """Give each label the one it has in a left-right mirror, if the circle allows."""
+    """Map each label to its left-right mirror image. An odd circle has none."""
     if n_points % 2:
         return None
     points, table = np.arange(n_points), label_table(n_points, method)
@@ -63,26 +63,15 @@ def label_pixels(
     """
     labels = np.empty((len(channels) * len(radii), *channels[0].shape), table.dtype)
     contrast = np.empty(labels.shape, np.float32) if weighted else None
+    pattern_type = np.uint8 if n_points <= 8 else np.uint16
     for plane, (levels, radius) in enumerate(product(channels, radii)):
         pad = math.ceil(radius)
-        padded = cv2.copyMakeBorder(
-            levels, pad, pad + 1, pad, pad, cv2.BORDER_REPLICATE
-        )
+        border = pad, pad + 1, pad, pad
+        padded = cv2.copyMakeBorder(levels, *border, cv2.BORDER_REPLICATE)
         corners, weights = _neighbours(n_points, radius, levels.dtype)
-        patterns = np.empty(
-            _STRIP + padded.shape[1], np.uint8 if n_points <= 8 else np.uint16
-        )
-        plane_contrast = None if contrast is None else contrast[plane]
-        _label(
-            padded,
-            pad,
-            corners,
-            weights,
-            table,
-            patterns,
-            labels[plane],
-            plane_contrast,
-        )
+        patterns = np.empty(_STRIP + padded.shape[1], pattern_type)
+        outputs = labels[plane], None if contrast is None else contrast[plane]
+        _label(padded, pad, corners, weights, table, patterns, *outputs)
     planes = slice(None) if len(labels) > 1 else 0
     return labels[planes], None if contrast is None else contrast[planes]
 
@@ -94,9 +83,8 @@ def _neighbours(
     """Find the top-left pixel around each neighbour, and the weights of its four."""
     angles = 2 * np.pi * np.arange(n_points) / n_points
     positions = radius * np.column_stack([-np.sin(angles), np.cos(angles)])
-    corners, past = np.divmod(
-        np.rint(positions * _POSITION_UNIT).astype(np.int64), _POSITION_UNIT
-    )
+    units = np.rint(positions * _POSITION_UNIT).astype(np.int64)
+    corners, past = np.divmod(units, _POSITION_UNIT)
     shares = np.stack([_POSITION_UNIT - past, past], axis=-1)
     areas = (shares[:, 0, :, None] * shares[:, 1, None, :]).reshape(n_points, 4)
     weights = np.rint(areas * (_WEIGHT_UNIT / _POSITION_UNIT**2))
@@ -117,7 +105,7 @@ def _label(
     height, width = labels.shape
     stride = padded.shape[1]
     pixels = padded.ravel()
-    # numba widens integers to 64 bits. Narrowing them again multiplies the lanes.
+    # numba widens integers to 64 bits. Narrower ones fit more pixels in a vector.
     sum_type, pattern_type = weights.dtype.type, patterns.dtype.type
     rows_per_strip = len(patterns) // stride
     gaps = np.empty(len(patterns), np.float32)
@@ -142,13 +130,9 @@ def _label(
                 continue
             total = sum_type(w0 + w1 + w2 + w3)
             for i in range(n_pixels):
-                value = (
-                    w0 * upper[i]
-                    + w1 * upper[i + 1]
-                    + w2 * lower[i]
-                    + w3 * lower[i + 1]
-                )
-                gap = sum_type(value - total * centre[i])
+                above = w0 * upper[i] + w1 * upper[i + 1]
+                below = w2 * lower[i] + w3 * lower[i + 1]
+                gap = sum_type(above + below - total * centre[i])
                 patterns[i] |= bit if gap >= 0 else no_bit
                 if contrast is not None:
                     gaps[i] += abs(np.float32(gap)) * per_unit

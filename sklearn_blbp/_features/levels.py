@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 from .._core.opencv import cv2
-from .._core.records import Face
+from .._core.records import Face, full_mask
 from .._core.validation import is_path
 from .._photo.decoding import check_image
 from .._photo.photo import Photo
@@ -23,6 +23,11 @@ def image_pixels(image: Any) -> np.ndarray:
     return check_image(np.asarray(image))[..., :3]
 
 
+def image_mask(image: Any, pixels: np.ndarray) -> np.ndarray:
+    """Return a face's mask. For any other image, mark all of its ``pixels``."""
+    return image.mask if isinstance(image, Face) else full_mask(pixels.shape[:2])
+
+
 def channel_levels(pixels: np.ndarray, colour: bool) -> list[np.ndarray]:
     """Return the brightness and, for ``colour``, Cr and Cb, as uint8 or int32."""
     if pixels.dtype != np.uint8:
@@ -32,13 +37,9 @@ def channel_levels(pixels: np.ndarray, colour: bool) -> list[np.ndarray]:
     else:
         rgb = pixels if pixels.dtype == np.uint8 else pixels.astype(np.float32)
         channels = [cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)]
-        channels += (
-            cv2.split(cv2.cvtColor(rgb, cv2.COLOR_RGB2YCrCb))[1:] if colour else ()
-        )
-    return [
-        channel if channel.dtype == np.uint8 else _quantise(channel)
-        for channel in channels
-    ]
+        if colour:
+            channels += cv2.split(cv2.cvtColor(rgb, cv2.COLOR_RGB2YCrCb))[1:]
+    return [c if c.dtype == np.uint8 else _quantise(c) for c in channels]
 
 
 def _as_eight_bits_if_exact(pixels: np.ndarray) -> np.ndarray:
@@ -48,16 +49,13 @@ def _as_eight_bits_if_exact(pixels: np.ndarray) -> np.ndarray:
     for step in (1, 1 / 255, 257):
         levels = np.rint(values / step)
         tolerance = min(rounding * float(np.abs(pixels).max()), step / 10)
-        if (
-            0 < levels.max() <= 255
-            and np.abs(levels * step - values).max() <= tolerance
-        ):
+        is_exact = np.abs(levels * step - values).max() <= tolerance
+        if is_exact and 0 < levels.max() <= 255:
             return levels.astype(np.uint8)
     return values
 
 
 def _quantise(channel: np.ndarray) -> np.ndarray:
     # Scaling by a power of two keeps whole numbers, and so their ties, exact.
-    return np.rint(
-        np.ldexp(channel, _FINE_BITS - np.frexp(np.abs(channel).max())[1])
-    ).astype(np.int32)
+    _, exponent = np.frexp(np.abs(channel).max())
+    return np.rint(np.ldexp(channel, _FINE_BITS - exponent)).astype(np.int32)

@@ -138,9 +138,9 @@ def _load(folder: Path, family: _Family) -> Any:
             )
     except MemoryError:
         raise
-    except Exception as error:  # Damage shows as every kind of error.
+    except Exception as error:  # A damaged file can raise any kind of error.
         raise ValueError(f"Cannot load the network in '{folder}': {error}") from error
-    if absent := sorted(report["missing_keys"]):  # They would be random.
+    if absent := sorted(report["missing_keys"]):  # transformers makes them up.
         raise ValueError(
             f"The network in '{folder}' lacks weights, such as {absent[0]}."
         )

@@ -87,13 +87,11 @@ def _download(model: str, revision: str | None) -> Path:
 
 @contextmanager
 def _without_telemetry() -> Iterator[None]:
-    """The hub reads its variable on import, so only its constant can still change."""
+    """Set the hub's constant, as it reads its environment variable only on import."""
     from huggingface_hub import constants
 
-    before, constants.HF_HUB_DISABLE_TELEMETRY = (
-        constants.HF_HUB_DISABLE_TELEMETRY,
-        True,
-    )
+    before = constants.HF_HUB_DISABLE_TELEMETRY
+    constants.HF_HUB_DISABLE_TELEMETRY = True
     try:
         yield
     finally:

@@ -11,7 +11,8 @@ _ROUNDING = 1e-6  # A variance this far below its block's largest is float32's n
 def principal_axes(blocks: np.ndarray, n_kept: int) -> tuple[np.ndarray, np.ndarray]:
     """Find the variances and axes of centred (faces, blocks, bins), largest first.
 
-    They are (blocks, n_kept) and (blocks, bins, n_kept). An axis with no variance is 0.
+    Their shapes are (blocks, n_kept) and (blocks, bins, n_kept). An axis along which
+    the faces do not vary is all zeros.
     """
     n_faces, n_blocks, n_bins = blocks.shape
     variances = np.empty((n_blocks, n_kept), np.float32)
@@ -35,5 +36,5 @@ def principal_axes(blocks: np.ndarray, n_kept: int) -> tuple[np.ndarray, np.ndar
 
 @kernel
 def _eigh(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    # SciPy's holds the GIL, and NumPy's works in float64, which takes twice as long.
+    # SciPy's eigh holds the GIL, and NumPy's uses float64, which takes twice as long.
     return np.linalg.eigh(matrix)

@@ -1,12 +1,12 @@
 """From faces to the shape of their landmarks."""
 
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from .._core.base import TakesImages
+from .._core.base import TakesImages, Work
 from .._core.records import Face
 from .._core.validation import as_records, first_record
 from .._landmarks.layouts import on_face
@@ -40,25 +40,13 @@ class FaceShapeTransformer(TransformerMixin, TakesImages):
     """
 
     _describes_shape = True
+    _work = Work.LEARNT
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Find the mean shape.
-
-        Parameters
-        ----------
-        X : sequence of Face, of shape (n_samples,)
-            The output of :class:`FaceMaskTransformer`.
-        y : ignored
-
-        Returns
-        -------
-        self : FaceShapeTransformer
-        """
+    def _fit(self, X: Any) -> None:
         faces = as_records(X, Face, "FaceMaskTransformer")
         self.on_face_ = on_face(len(first_record(faces).landmarks))
         shapes = _unit_shapes(list(filter(None, faces)), self.on_face_)
         self.mean_shape_ = shapes.mean(axis=0).view(float).reshape(-1, 2)
-        return self
 
     def transform(self, X: Any) -> np.ndarray:
         """Return the aligned x and y of each landmark.
@@ -83,14 +71,12 @@ class FaceShapeTransformer(TransformerMixin, TakesImages):
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Name the columns ``x0``, ``y0``, ``x1`` and so on, by landmark number."""
         check_is_fitted(self)
-        return np.array(
-            [f"{axis}{i}" for i in np.flatnonzero(self.on_face_) for axis in "xy"],
-            object,
-        )
+        used = np.flatnonzero(self.on_face_)
+        return np.array([f"{axis}{i}" for i in used for axis in "xy"], object)
 
 
 def _unit_shapes(faces: list[Face | None], used: np.ndarray) -> np.ndarray:
-    """Write landmarks as complex numbers, in which a rotation is a product."""
+    """Centre and scale the landmarks as complex numbers, which are easy to rotate."""
     points = np.full((len(faces), len(used), 2), np.nan, np.float32)
     for row, face in enumerate(faces):
         if face is None:

@@ -1,10 +1,10 @@
 """The landmark model inside MediaPipe's wheel, up to release 0.10.21.
 
 MediaPipe's own wrapper, ``solutions.face_mesh``, hides the detector's score, and spends
-time on threads, conversions and video tracking. The graph below joins the same parts
-without those costs, and gives the same landmarks.
+time on threads and conversions. This module runs the same graph without those costs.
 """
 
+import math
 import traceback
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import PackageNotFoundError, distribution
@@ -20,33 +20,11 @@ _GRAPH = """
 input_stream: "image"
 executor { type: "ApplicationThreadExecutor" }
 node {
-  calculator: "FaceDetectionShortRangeCpu"
-  input_stream: "IMAGE:image"  output_stream: "DETECTIONS:all_boxes"
-}
-node {
-  calculator: "ClipDetectionVectorSizeCalculator"  input_side_packet: "max_faces"
-  input_stream: "all_boxes"  output_stream: "boxes"
-}
-node {
-  calculator: "BeginLoopDetectionCalculator"
-  input_stream: ["ITERABLE:boxes", "CLONE:image"]
-  output_stream: ["ITEM:box", "CLONE:same_image", "BATCH_END:end"]
-}
-node {
-  calculator: "ImagePropertiesCalculator"
-  input_stream: "IMAGE:same_image"  output_stream: "SIZE:size"
-}
-node {
-  calculator: "FaceDetectionFrontDetectionToRoi"
-  input_stream: ["DETECTION:box", "IMAGE_SIZE:size"]  output_stream: "ROI:region"
-}
-node {
-  calculator: "FaceLandmarkCpu"  input_side_packet: "WITH_ATTENTION:irises"
-  input_stream: ["IMAGE:same_image", "ROI:region"]  output_stream: "LANDMARKS:face"
-}
-node {
-  calculator: "EndLoopNormalizedLandmarkListVectorCalculator"
-  input_stream: ["ITEM:face", "BATCH_END:end"]  output_stream: "ITERABLE:faces"
+  calculator: "FaceLandmarkFrontCpu"
+  input_stream: "IMAGE:image"
+  input_side_packet: ["NUM_FACES:max_faces", "WITH_ATTENTION:irises"]
+  input_side_packet: "USE_PREV_LANDMARKS:tracking"
+  output_stream: ["LANDMARKS:faces", "DETECTIONS:boxes"]
 }
 """
 _NETWORKS = (
@@ -69,14 +47,13 @@ class FaceMesh:
 
     @staticmethod
     def read_networks() -> list[bytes]:
-        wheel = distribution("mediapipe")
-        return [Path(str(wheel.locate_file(name))).read_bytes() for name in _NETWORKS]
+        return [_in_wheel(name).read_bytes() for name in _NETWORKS]
 
     @staticmethod
     def is_installed() -> bool:
         # The releases that send usage metrics lack this model, so are never imported.
         try:
-            return distribution("mediapipe").locate_file(_NETWORKS[1]).exists()
+            return _in_wheel(_NETWORKS[1]).exists()
         except PackageNotFoundError:
             return False
 
@@ -105,6 +82,7 @@ class FaceMesh:
         settings = {
             "max_faces": mp.packet_creator.create_int(max_faces),
             "irises": mp.packet_creator.create_bool(False),
+            "tracking": mp.packet_creator.create_bool(False),
         }
         self._graph.start_run(settings)
         self(np.zeros((8, 8, 3), np.uint8))  # Its networks log on their first use.
@@ -119,13 +97,8 @@ class FaceMesh:
             np.frombuffer(face, _LANDMARK)["xyz"]["value"]
             for face in self._take("faces")
         ]
-        centres = []
-        for found in map(self._parse_detection, self._take("boxes")):
-            box = found.location_data.relative_bounding_box
-            centres.append(
-                (box.xmin + box.width / 2, box.ymin + box.height / 2, found.score[0])
-            )
-        return [(points, _nearest_score(points, centres)) for points in faces]
+        boxes = [*map(self._parse_detection, self._take("boxes"))]
+        return [(points, _nearest_score(points, boxes)) for points in faces]
 
     def _take(self, stream: str) -> list[bytes]:
         # The public getter calls a deprecated protobuf function, which warns each time.
@@ -134,7 +107,16 @@ class FaceMesh:
         return [] if packet is None else read(packet)
 
 
+def _in_wheel(name: str) -> Path:
+    return Path(str(distribution("mediapipe").locate_file(name)))
+
+
 def _nearest_score(points: np.ndarray, boxes: list[Any]) -> float:
-    """Return the score of the (x, y, score) box nearest to the tip of the nose."""
-    x, y = points[1, :2]
-    return min(boxes, key=lambda box: (box[0] - x) ** 2 + (box[1] - y) ** 2)[2]
+    """Return the score of the detected box that is nearest to the tip of the nose."""
+
+    def distance(found: Any) -> float:
+        box = found.location_data.relative_bounding_box
+        centre = box.xmin + box.width / 2, box.ymin + box.height / 2
+        return math.dist(centre, points[1, :2])
+
+    return min(boxes, key=distance).score[0]

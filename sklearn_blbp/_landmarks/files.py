@@ -11,6 +11,7 @@ from .layouts import LAYOUTS, face_box, is_mirrored
 
 _MAX_FILE_BYTES = 2**20
 _N_WITH_IRISES, _N_IN_MESH = 478, 468  # MediaPipe can add ten points on the irises.
+_COUNT = re.compile(r"(?im)^\W*(n_points\s*:\s*)?(\d+)\W*$")
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 _DECIMAL_COMMA = re.compile(r"(?<![\d.,])(\d+),(?=\d+(?![.,]?\d))")
 
@@ -18,7 +19,7 @@ _DECIMAL_COMMA = re.compile(r"(?<![\d.,])(\d+),(?=\d+(?![.,]?\d))")
 def read_landmarks(path: str | os.PathLike[str]) -> np.ndarray:
     """Read a text ``.pts``, binary ``.pts`` or WebMorph ``.tem`` file.
 
-    The format is told by the content. Text files hold a line of x and y per point.
+    The format is recognised from the content. Text files have one x and y per line.
 
     Parameters
     ----------
@@ -57,17 +58,14 @@ def parse_landmarks(
 
     # Both text formats give the count, as "n_points: 68" or alone, and then the points.
     text = decode_text(content)
-    header = re.search(
-        r"(?im)^\W*(n_points\s*:\s*)?(\d+)\W*$", text.replace("\r", "\n")
-    )
+    header = _COUNT.search(text.replace("\r", "\n"))
     if not header:
         raise ValueError(
             f"{path} is not a .pts or .tem file: it gives no count of points."
         )
     n_points = int(header[2])
-    lines = [
-        line for line in text[header.end(2) :].splitlines() if line.strip(' \t,;"{')
-    ]
+    body = text[header.end(2) :].splitlines()
+    lines = [line for line in body if line.strip(' \t,;"{')]
     points = [_coordinates(line) for line in lines[:n_points]]
     n_read = next((i for i, point in enumerate(points) if len(point) != 2), len(points))
     if n_read < n_points:
@@ -79,7 +77,7 @@ def parse_landmarks(
 
 
 def _coordinates(line: str) -> list[float]:
-    """Read a line's numbers. Commas are decimal only if there would be too many."""
+    """Read a line's numbers. If there are over two, try commas as decimal marks."""
     line = line.replace("\N{MINUS SIGN}", "-")
     if len(_NUMBER.findall(line)) > 2:
         line = _DECIMAL_COMMA.sub(r"\1.", line)
@@ -91,9 +89,7 @@ def check_landmarks(points: np.ndarray, name: str) -> np.ndarray:
     if points.shape[:1] == (_N_WITH_IRISES,):
         points = points[:_N_IN_MESH]
     if points.ndim != 2 or points.shape[1] != 2 or len(points) not in LAYOUTS:
-        known = ", ".join(
-            f"{count} ({layout.name})" for count, layout in LAYOUTS.items()
-        )
+        known = ", ".join(f"{n} ({layout.name})" for n, layout in LAYOUTS.items())
         raise ValueError(
             f"{name} have shape {points.shape}; expected (n, 2), n one of {known}"
         )

@@ -1,8 +1,8 @@
 """Check that a user's landmarks are in the pixels of the photo that they came with.
 
 Points from a smaller copy of a photo still lie inside it, so only the pixels can tell.
-They are refused if hardly a face is seen where they are, and a clear one where they
-would be at another scale. OpenCV's cascade looks for it, as it needs no download.
+The points are refused if no face is seen where they lie, but a clear face is seen where
+they would lie at another scale. OpenCV's cascade does this, as it needs no download.
 """
 
 import math
@@ -19,7 +19,7 @@ from .layouts import LAYOUTS, Box, face_box
 
 _VIEW, _FACE = 76, 52  # The side of a close-up, and its face's height, in pixels.
 _NEAR = 0.12  # How far the cascade's box may lie from the landmarks', in face heights.
-_LEAST_VOTES = 14  # Nearly all faces get as many, and hair or background gets fewer.
+_LEAST_VOTES = 14  # Nearly all faces get this many. Hair and background get fewer.
 _MOST_ZOOM, _FINEST_STEP = 16, 0.015
 
 _this_thread = threading.local()

@@ -1,4 +1,4 @@
-"""What the points mean in each layout of landmarks. A layout is told by its count."""
+"""What the points mean in each layout. The number of points identifies a layout."""
 
 import cmath
 from typing import NamedTuple
@@ -10,7 +10,7 @@ class Layout(NamedTuple):
     """The numbers of a layout's points. Left and right are the viewer's."""
 
     name: str
-    edge: list[int]  # From temple to temple by the chin. MediaPipe's goes all around.
+    edge: list[int]  # The jaw, from temple to temple. In MediaPipe, the whole outline.
     left_eye: list[int]
     right_eye: list[int]
     mouth: list[int]
@@ -83,8 +83,8 @@ LAYOUTS = {
     ),
 }
 
-# MediaPipe's outline ignores the hair. Above the eyes it is close to a squarish arch,
-# whose height is a share of the distance between the eyes plus that down to the mouth.
+# MediaPipe's outline ignores the hair. Above the eyes it is close to a squarish arch.
+# The arch's height is a share of the eye-to-eye plus the eye-to-mouth distance.
 _ARCH_ACROSS = np.cos(np.linspace(0, np.pi, 13)[1:-1])
 _ARCH_UP = (1 - np.abs(_ARCH_ACROSS) ** 2.7) ** (1 / 2.7)
 _ARCH_HEIGHT = 0.41
@@ -93,9 +93,9 @@ _ARCH_HEIGHT = 0.41
 def outline(points: np.ndarray, own_top: bool = False) -> np.ndarray:
     """Give the x and y of points around the face, about the same in every layout.
 
-    Other layouts than MediaPipe's stop at the brows or follow the hair, so their
-    forehead is estimated from the eyes and mouth. ``own_top`` takes their own points
-    instead, as the models of format 1 did.
+    Every layout but MediaPipe's stops at the brows or follows the hair, so the forehead
+    is estimated from the eyes and mouth. With ``own_top``, the layout's own points are
+    used for the forehead, as they were in models of format 1.
     """
     layout = LAYOUTS[len(points)]
     if own_top or not layout.top:
@@ -112,7 +112,7 @@ def outline(points: np.ndarray, own_top: bool = False) -> np.ndarray:
 
 
 def on_face(n_points: int) -> np.ndarray:
-    """Mark the points that lie on the face itself: all, in an unknown layout."""
+    """Mark the points that lie on the face itself. In an unknown layout, mark all."""
     off_face = LAYOUTS[n_points].off_face if n_points in LAYOUTS else []
     return ~np.isin(np.arange(n_points), off_face)
 
@@ -125,7 +125,7 @@ def is_mirrored(points: np.ndarray) -> bool:
 
 
 def feature_points(points: np.ndarray) -> np.ndarray:
-    """Select the points that mark the features: all, except in MediaPipe's mesh."""
+    """Select the points that mark the features. Only MediaPipe's mesh has others."""
     is_mesh = LAYOUTS[len(points)].name == "MediaPipe"
     return points[_MEDIAPIPE_FEATURES] if is_mesh else points
 

@@ -21,35 +21,31 @@ from .models import Detection
 
 Detector = Callable[[np.ndarray], list[Detection]]
 
-# 99% of upright portraits score above this, and no sideways or upside-down one did.
+# 99% of upright portraits scored above this, and no sideways or upside-down one did.
 _SURE = 0.87
-# What a face needs in its close-up when only a retry has seen it.
+# The score that a face needs in its close-up, if it was found only on a retry.
 _LIKELY = 0.8
 _MOST_TILT = math.radians(35)
 _RIGHT_ANGLES = (0, math.pi / 2, math.pi, 3 * math.pi / 2)
 _WHOLE_VIEW, _WINDOW_VIEW = 512, 320  # Pixels on the long side.
 _CLOSE_UP = 2.0  # The side of a close-up, in face heights.
 _SHARP_FACE = 100  # A face of fewer pixels than this gains from a close-up.
-# The photo's long side over a window's: one that pads a tight crop, then closer ones.
+# A zoom is the photo's long side divided by a window's side. Under 1, it pads the photo
+# so that a tightly cropped face can be found.
 _PADDED, _ZOOMS = 0.6, (2, 4, 8)
-_PLAINLY_SEEN = 1 / 7  # A face's height over its window's.
+_PLAINLY_SEEN = 1 / 7  # A face's height, as a share of its window's side.
 _SMALLEST_WINDOW = 160
-# The side of the windows that look for other faces, in heights of the largest. In those
-# the detector sees a face that is a quarter as high.
+# The side of the windows that look for other faces, in heights of the largest face. In
+# such a window, the detector sees a face that is a quarter as high as the largest.
 _COUNTING_WINDOW = 1.8
 _LEAST_COUNTING_ZOOM = 1.15  # Wider windows show no more than the whole photo did.
 
 
 class Sighting(NamedTuple):
-    """The largest face of a photo: its x, y and perhaps depth, in pixels."""
+    """The points of a photo's largest face: x, y and perhaps depth, in pixels."""
 
     points: np.ndarray
     n_faces: int = 1
-
-    @property
-    def nbytes(self) -> int:
-        """The memory that it takes in the cache."""
-        return self.points.nbytes
 
 
 class _Candidate(NamedTuple):
@@ -139,14 +135,13 @@ class _Search:
     def look_at_window(
         self, centre: np.ndarray, angle: float, side: float
     ) -> list[_Candidate]:
-        return self.look(
-            centre, angle, side / _WINDOW_VIEW, (_WINDOW_VIEW, _WINDOW_VIEW)
-        )
+        size = _WINDOW_VIEW, _WINDOW_VIEW
+        return self.look(centre, angle, side / _WINDOW_VIEW, size)
 
     def scan(
         self, zoom: float, angles: Sequence[float] = (0, math.pi)
     ) -> Iterator[_Candidate]:
-        """Search overlapping windows. Both ways up, they show sideways faces too."""
+        """Search overlapping windows. The default angles find sideways faces too."""
         side = max(self.photo.size) / zoom
         if zoom > 1 and side < _SMALLEST_WINDOW:
             return
@@ -155,10 +150,8 @@ class _Search:
             yield from self.look_at_window(np.array([x, y]), angle, side)
 
     def close_up(self, face: _Candidate, rotation: float = 0) -> _Candidate | None:
-        box = face.box
-        seen = self.look_at_window(
-            box.centre, box.angle + rotation, _CLOSE_UP * box.height
-        )
+        centre, angle, _, height = face.box
+        seen = self.look_at_window(centre, angle + rotation, _CLOSE_UP * height)
         return next((again for again in seen if again.is_within(face)), None)
 
     def sharpen(self, face: _Candidate) -> _Candidate:
@@ -186,11 +179,10 @@ class _Search:
 
 
 def _window_centres(length: int, side: float) -> np.ndarray:
-    """Space windows so that a face a third of their side is whole in one."""
+    """Space the windows so that any face a third of their size fits whole in one."""
     spare = max(length - side, 0)
-    return (length - 1 - spare) / 2 + np.linspace(
-        0, spare, math.ceil(1.5 * spare / side) + 1
-    )
+    n_windows = math.ceil(1.5 * spare / side) + 1
+    return (length - 1 - spare) / 2 + np.linspace(0, spare, n_windows)
 
 
 def _largest_first(faces: list[_Candidate]) -> list[_Candidate]:

@@ -1,15 +1,16 @@
 """Where a photo's landmarks come from: the user, their function, or MediaPipe."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from xxhash import xxh3_128_digest
 
-from .._core.cache import CACHE, LANDMARKS
+from .._core.cache import LANDMARKS, look_up
+from .._core.records import Key
 from .._core.validation import is_path
 from .._photo.photo import Photo, UnreadablePhotoError
 from .files import check_landmarks, parse_landmarks, read_content
@@ -30,39 +31,32 @@ def _is_photo(value: Any) -> bool:
 
 
 class ModelLandmarker(NamedTuple):
-    """A landmark model. Its identity keeps another's faces out of the caches."""
+    """A landmark model. Its identity is part of the cache key of its faces."""
 
     name: str
     identity: str
 
     @classmethod
     def named(cls, name: str) -> Self:
-        """Get the model ready. Do it before any thread starts, as it may download."""
+        """Look up a model. This may download it, so call it before starting threads."""
         return cls(name, model_identity(name))
 
     def __call__(self, photo: Photo) -> Sighting | None:
         return find_face(photo, partial(detect, model=self.name))
 
     def count_faces(self, photo: Photo, sighting: Sighting) -> int:
-        """Count the photo's faces with care, which a pipeline has no need to."""
-        return CACHE.get_or_make(
-            LANDMARKS,
-            (photo.digest, self, "count"),
-            lambda: count_faces(photo, partial(detect, model=self.name), sighting),
-        )
+        """Count the faces with a closer search than a pipeline needs."""
+        detector = partial(detect, model=self.name)
+        key = Key((photo.digest, self, "count"))
+        return look_up(LANDMARKS, key, lambda: count_faces(photo, detector, sighting))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(unsafe_hash=True)
 class FunctionLandmarker:
-    """A user's function. It equals another only if the function is the same object."""
+    """A user's function, which the cache knows by its id. It need not be hashable."""
 
-    function: Callable[[np.ndarray], Any]
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, FunctionLandmarker) and self.function is other.function
-
-    def __hash__(self) -> int:
-        return id(self.function)
+    function: Callable[[np.ndarray], Any] = field(compare=False)
+    function_id: int
 
     def __call__(self, photo: Photo) -> Sighting | None:
         found = self.function(photo.pixels().copy())
@@ -77,8 +71,11 @@ def _blaming_the_sample() -> Iterator[None]:
         raise UnreadablePhotoError(str(error)) from error
 
 
+@dataclass(init=False, unsafe_hash=True)
 class GivenLandmarks:
-    """The landmarks that came with one photo. Only a cache miss parses them."""
+    """The landmarks that came with one photo. They are parsed only on a cache miss."""
+
+    _digest: bytes
 
     def __init__(self, landmarks: Any, pts_origin: int = 1) -> None:
         with _blaming_the_sample():
@@ -91,12 +88,6 @@ class GivenLandmarks:
                 content = repr(points.shape).encode() + points.tobytes()
                 self._name, self._parse = "the landmarks", lambda: points
         self._digest = xxh3_128_digest(content, seed=pts_origin)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, GivenLandmarks) and self._digest == other._digest
-
-    def __hash__(self) -> int:
-        return hash(self._digest)
 
     def __repr__(self) -> str:
         return self._digest.hex()
@@ -113,5 +104,5 @@ Landmarker = ModelLandmarker | FunctionLandmarker | GivenLandmarks
 
 def locate(photo: Photo, landmarker: Landmarker) -> Sighting | None:
     """Find the photo's face, once for each photo and landmarker."""
-    key: Hashable = (photo.digest, landmarker)
-    return CACHE.get_or_make(LANDMARKS, key, lambda: landmarker(photo))
+    key = Key((photo.digest, landmarker))
+    return look_up(LANDMARKS, key, lambda: landmarker(photo))

@@ -1,4 +1,4 @@
-"""Get the file of MediaPipe's Face Landmarker, which is not in its wheel."""
+"""Get the file of MediaPipe's Face Landmarker, which no package includes."""
 
 import io
 import os
@@ -13,7 +13,7 @@ _URL = (
 )
 _SHA256 = "64184e229b263107bc2b804c6625db1341ff2bb731874b0bcc2fe6544e0bc9ff"
 _NETWORKS = ("face_detector.tflite", "face_landmarks_detector.tflite")
-_SECONDS_BETWEEN_TRIES = 60  # Or every fold of a search would wait for the network.
+_SECONDS_BETWEEN_TRIES = 60  # Otherwise each fold of a search would wait to connect.
 
 _next_try = 0.0
 

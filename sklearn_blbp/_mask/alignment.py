@@ -19,25 +19,18 @@ def align_face(
     box = face_box(points, own_top)
     step = box.height / size if size else 1.0
     border = 2 * round(margin * box.height / step)
-    shape = (
-        max(round(box.width / step), 1) + border,
-        round(box.height / step) + border,
-    )
+    width, height = max(round(box.width / step), 1), round(box.height / step)
+    shape = width + border, height + border
     to_photo = view_to_photo(box.centre, box.angle, step, shape)
     to_face = cv2.invertAffineTransform(to_photo)
     landmarks = move(points, to_face)
 
     mask = fill_hull(outline(landmarks, own_top), shape)
     rim = outline(points, own_top)
-    if (
-        rim.min() < 0
-        or rim[:, 0].max() > photo.size[0]
-        or rim[:, 1].max() > photo.size[1]
-    ):
+    if rim.min() < 0 or (rim > photo.size).any():  # Part of the face is off the photo.
         mask &= fill_hull(move(corners(photo.size), to_face), shape)
-    return Face(
-        sample(photo, to_photo, shape), mask, landmarks.astype(np.float32), to_photo
-    )
+    pixels = sample(photo, to_photo, shape)
+    return Face(pixels, mask, landmarks.astype(np.float32), to_photo)
 
 
 def fill_hull(points: np.ndarray, size: tuple[int, int]) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from .._core.base import ImageTransformer
-from .._core.records import Face
+from .._core.disk_cache import cache_folder
 from .._core.threads import job_threads
 from .._core.validation import (
     as_output,
@@ -25,7 +25,6 @@ from .._landmarks.sources import (
     split_sample,
 )
 from .._photo.photo import UnreadablePhotoError
-from .disk_cache import cache_folder
 from .face_store import Recipe, get_faces
 
 
@@ -59,10 +58,10 @@ class FaceMaskTransformer(ImageTransformer):
     margin : float, default=0
         The border to keep around the outline, from 0 to 1 face heights.
     landmarker : {"auto", "face_mesh", "face_landmarker"} or callable, default="auto"
-        A MediaPipe model. "auto" is "face_mesh" below Python 3.13, and then
-        "face_landmarker". A callable gets an RGB array, and returns the (n, 2)
-        landmarks in pixels or None; its faces are not kept in ``memory``. Photos that
-        come with their own landmarks need neither.
+        A MediaPipe model, or your own function. "auto" is "face_mesh" on Python 3.11
+        and 3.12, and "face_landmarker" on later versions. A function gets an RGB array,
+        and returns the (n, 2) landmarks in pixels or None. Its faces are not kept in
+        ``memory``. This parameter is ignored for photos that bring their own landmarks.
 
     Attributes
     ----------
@@ -91,7 +90,7 @@ class FaceMaskTransformer(ImageTransformer):
     fingerprints_: np.ndarray | None = None
     _record_name = "face"
     _free_parameters = ("on_no_face", "memory", "n_jobs", "verbose")
-    _format_1_ = False  # True from loading that format until the next fit.
+    _format_1_ = False  # True in a model loaded from format 1, until it is refitted.
 
     def __init__(
         self,
@@ -118,33 +117,16 @@ class FaceMaskTransformer(ImageTransformer):
         clone.landmarker = self.landmarker
         return clone
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Check the parameters and choose the landmark model. No photo is read.
-
-        Parameters
-        ----------
-        X : sequence of shape (n_samples,)
-            Photos: paths, RGB or grey arrays, or PIL images, in any mix of sizes. A
-            pair ``(photo, landmarks)`` brings its own landmarks, as an (n, 2) array
-            or the path of a file.
-        y : ignored
-
-        Returns
-        -------
-        self : FaceMaskTransformer
-        """
+    def _fit(self, X: Any) -> None:
+        """Choose the landmark model. No photo is read."""
         self._check_parameters()
-        samples = as_samples(X)
-        if callable(self.landmarker) or all(
-            split_sample(s)[1] is not None for s in samples
-        ):
+        have_landmarks = all(split_sample(s)[1] is not None for s in as_samples(X))
+        if callable(self.landmarker) or have_landmarks:
             self.landmarker_ = "own"
         else:
             is_auto = self.landmarker == "auto"
             self.landmarker_ = choose_model(None) if is_auto else self.landmarker
         self._format_1_, self.fingerprints_ = False, None
-        self._note_parameters()
-        return self
 
     def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
         """Fit, and return the faces as :meth:`transform` does."""
@@ -158,7 +140,9 @@ class FaceMaskTransformer(ImageTransformer):
         Parameters
         ----------
         X : sequence of shape (n_samples,)
-            Photos, as for :meth:`fit`.
+            Photos: paths, RGB or grey arrays, or PIL images, in any mix of sizes. A
+            pair ``(photo, landmarks)`` brings its own landmarks, as an (n, 2) array
+            or the path of a file.
 
         Returns
         -------
@@ -193,7 +177,7 @@ class FaceMaskTransformer(ImageTransformer):
 
     def _choose_landmarker(self) -> Landmarker:
         if callable(self.landmarker):
-            return FunctionLandmarker(self.landmarker)
+            return FunctionLandmarker(self.landmarker, id(self.landmarker))
         fitted, model = self.landmarker_, choose_model(self.landmarker_)
         if model != fitted:
             is_own = fitted == "own"
@@ -209,19 +193,18 @@ class FaceMaskTransformer(ImageTransformer):
     def _report_failures(
         self, faces: list[Any], samples: list[tuple[Any, Any]]
     ) -> None:
-        failed = [
-            (row, face) for row, face in enumerate(faces) if type(face) is not Face
-        ]
-        named = [(describe(samples[row][0], row), error) for row, error in failed]
-        unreadable = "".join(f"\n  {name}: {error}" for name, error in named if error)
-        faceless = "".join(f"\n  {name}" for name, error in named if error is None)
+        unreadable = faceless = ""
+        for row, face in enumerate(faces):
+            if isinstance(face, str):
+                unreadable += f"\n  {describe(samples[row][0], row)}: {face}"
+            elif face is None and self.on_no_face == "raise":
+                faceless += f"\n  {describe(samples[row][0], row)}"
         messages = [f"These photos cannot be read:{unreadable}"] if unreadable else []
-        if faceless and self.on_no_face == "raise":
+        if faceless:
             messages.append(
                 "No face was found in these photos. Remove them, or set "
                 f"on_no_face='nan':{faceless}"
             )
         if messages:
-            raise (UnreadablePhotoError if unreadable else NoFaceError)(
-                "\n".join(messages)
-            )
+            error = UnreadablePhotoError if unreadable else NoFaceError
+            raise error("\n".join(messages))

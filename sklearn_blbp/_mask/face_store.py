@@ -2,13 +2,12 @@
 
 from typing import Any, NamedTuple
 
-from .._core.cache import CACHE, FACES, MISSING
-from .._core.records import Face
+from .._core.cache import CACHE, FACES, MISSING, look_up
+from .._core.records import Face, Key
 from .._core.threads import map_threads
 from .._landmarks.sources import FunctionLandmarker, GivenLandmarks, locate
 from .._photo.photo import Photo, UnreadablePhotoError, known_digest
 from .alignment import align_face
-from .disk_cache import read_entry, write_entry
 
 
 class Recipe(NamedTuple):
@@ -18,14 +17,14 @@ class Recipe(NamedTuple):
     size: int | None
     margin: float
     folder: str | None
-    format_1: bool  # Read own landmarks as the first release did.
+    format_1: bool  # Whether to read a user's landmarks as the first release did.
 
 
 def get_faces(
     samples: list[tuple[Any, Any]], recipe: Recipe, n_threads: int, verbose: bool
 ) -> list[Face | str | None]:
     """For each (photo, landmarks), give its face, None, or why it cannot be read."""
-    # Hits are taken here, where threads would only contend for the interpreter.
+    # Cached faces are fetched first, as threads would only compete for the GIL there.
     faces = [_cached_face(source, landmarks, recipe) for source, landmarks in samples]
 
     def fill(row: int) -> None:
@@ -46,11 +45,16 @@ def _recipe_for(landmarks: Any, recipe: Recipe) -> Recipe:
     return recipe._replace(landmarker=given)
 
 
+def _key(digest: bytes, recipe: Recipe) -> Key:
+    # The name leaves out the folder, so that a folder can be moved or copied.
+    return Key((digest, recipe._replace(folder=None)), recipe.folder)
+
+
 def _cached_face(source: Any, landmarks: Any, recipe: Recipe) -> Any:
     if (digest := known_digest(source)) is None:
         return MISSING
     try:
-        return CACHE.entries.get((digest, _recipe_for(landmarks, recipe)), MISSING)
+        return CACHE.entries.get(_key(digest, _recipe_for(landmarks, recipe)), MISSING)
     except UnreadablePhotoError:  # It is reported when the face is made.
         return MISSING
 
@@ -58,7 +62,6 @@ def _cached_face(source: Any, landmarks: Any, recipe: Recipe) -> Any:
 def _get_face(source: Any, landmarks: Any, recipe: Recipe) -> Face | None:
     recipe = _recipe_for(landmarks, recipe)
     photo = Photo(source)
-    key = (photo.digest, recipe)
 
     def align() -> Face | None:
         sighting = locate(photo, recipe.landmarker)
@@ -66,19 +69,6 @@ def _get_face(source: Any, landmarks: Any, recipe: Recipe) -> Face | None:
             photo, sighting.points, recipe.size, recipe.margin, recipe.format_1
         )
 
-    def load_or_align() -> Face | None:
-        # No file could tell that a user's function has since been edited.
-        if recipe.folder is None or isinstance(recipe.landmarker, FunctionLandmarker):
-            return align()
-        disk_key = photo.digest, recipe._replace(folder=None)
-        if (arrays := read_entry(recipe.folder, disk_key)) is not None:
-            return Face(*arrays) if arrays else None
-        face = align()
-        write_entry(recipe.folder, disk_key, face._contents().values() if face else ())
-        return face
-
-    def make() -> Face | None:
-        face = load_or_align()
-        return face and face._keyed(key, recipe.folder)
-
-    return CACHE.get_or_make(FACES, key, make)
+    # A file on disk could not tell that a user's function has since been edited.
+    on_disk = not isinstance(recipe.landmarker, FunctionLandmarker)
+    return look_up(FACES, _key(photo.digest, recipe), align, on_disk)

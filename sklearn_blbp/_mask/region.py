@@ -1,11 +1,12 @@
 """From faces to one region of each."""
 
-from typing import Any, Self
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from .._core.base import StatelessImageTransformer
-from .._core.records import Face, full_mask
+from .._core.base import StatelessImageTransformer, Work
+from .._core.records import Face, derived_key, full_mask
 from .._core.validation import as_output, as_records, check_choice
 from .._landmarks.layouts import LAYOUTS, outline
 
@@ -38,14 +39,15 @@ class FaceRegionTransformer(StatelessImageTransformer):
     """
 
     _record_name = "face"
-    _format_1_ = False  # True from loading that format until the next fit.
+    _work = Work.PER_IMAGE
+    _format_1_ = False  # True in a model loaded from format 1, until it is refitted.
 
     def __init__(self, region: str = "face") -> None:
         self.region = region
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def _fit(self, X: Any) -> None:
+        super()._fit(X)
         self._format_1_ = False
-        return super().fit(X, y)
 
     def transform(self, X: Any) -> np.ndarray:
         """Return the region of each face.
@@ -68,39 +70,26 @@ class FaceRegionTransformer(StatelessImageTransformer):
         check_choice("region", self.region, ("face", "head", *_WINDOWS))
 
     def _keyed_cut(self, face: Face) -> Face:
-        """Name the region in the cache, so that its features are kept too."""
-        return self._cut(face)._keyed(
-            face._key and (face._key, self.region, self._format_1_), face._folder
-        )
+        """Give the region a cache key, so that its features are cached too."""
+        return self._cut(face)._keyed(derived_key(face, self.region, self._format_1_))
 
     def _cut(self, face: Face) -> Face:
         if self.region == "head":
-            return Face(
-                face.pixels, full_mask(face.mask.shape), face.landmarks, face.to_photo
-            )
+            return replace(face, mask=full_mask(face.mask.shape))
         rim = outline(face.landmarks, own_top=self._format_1_)
         low, high = rim.min(axis=0), rim.max(axis=0)
         centre, size = (low + high) / 2, high - low
         if self.region in _WINDOWS:
             layout = LAYOUTS[len(face.landmarks)]
-            anchors = (
-                layout.mouth
-                if self.region == "mouth"
-                else layout.left_eye + layout.right_eye
-            )
-            centre, size = (
-                face.landmarks[anchors].mean(axis=0),
-                size[1] * np.array(_WINDOWS[self.region]),
-            )
+            eyes = layout.left_eye + layout.right_eye
+            anchors = layout.mouth if self.region == "mouth" else eyes
+            centre = face.landmarks[anchors].mean(axis=0)
+            size = size[1] * np.array(_WINDOWS[self.region])
         size = np.rint(size).astype(int)
         corner = np.rint(centre - (size - 1) / 2).astype(int)
         left, top = corner.clip(0).tolist()
         right, bottom = (corner + size).tolist()
         window = np.s_[top:bottom, left:right]
         to_photo = face.to_photo @ [[1, 0, left], [0, 1, top], [0, 0, 1]]
-        return Face(
-            face.pixels[window],
-            face.mask[window],
-            face.landmarks - np.array((left, top), np.float32),
-            to_photo,
-        )
+        landmarks = face.landmarks - np.array((left, top), np.float32)
+        return Face(face.pixels[window], face.mask[window], landmarks, to_photo)

@@ -21,9 +21,8 @@ def stored_rgb(image: Image.Image) -> np.ndarray:
     image.load()
     if image.mode[0] not in "IF":
         mode = "RGBA" if image.has_transparency_data else "RGB"
-        return array_to_rgb(
-            np.asarray(image if image.mode == mode else image.convert(mode))
-        )
+        converted = image if image.mode == mode else image.convert(mode)
+        return array_to_rgb(np.asarray(converted))
     # Pillow would clip grey of more than 8 bits, and it does not invert a negative.
     pixels = array_to_rgb(np.asarray(image))
     tags = image.getexif() if image.format == "TIFF" else Image.Exif()
@@ -51,23 +50,19 @@ def array_to_rgb(array: np.ndarray) -> np.ndarray:
     """Convert a grey, RGB or RGBA array of any depth. Transparency turns white."""
     array = check_image(array)
     if array.dtype != np.uint8:
-        array = (
-            np.rint(array * np.float32(255 / _white_level(array)))
-            .clip(0, 255)
-            .astype(np.uint8)
-        )
+        scale = np.float32(255 / _white_level(array))
+        array = np.rint(array * scale).clip(0, 255).astype(np.uint8)
     if array.shape[2] == 4:
         white = Image.new("RGBA", array.shape[1::-1], "white")
-        return np.asarray(
-            Image.alpha_composite(white, Image.fromarray(array)).convert("RGB")
-        )
-    return np.ascontiguousarray(
-        array if array.shape[2] == 3 else array.repeat(3, axis=2)
-    )
+        opaque = Image.alpha_composite(white, Image.fromarray(array))
+        return np.asarray(opaque.convert("RGB"))
+    if array.shape[2] == 1:
+        return array.repeat(3, axis=2)
+    return np.ascontiguousarray(array)
 
 
 def _white_level(array: np.ndarray) -> int:
-    """Find the scale of the values: 1, or the range of 8 to 16 bits."""
+    """Find the value that stands for white: 1, or the largest of 8 to 16 bits."""
     low, high = float(array.min()), float(array.max())
     # Sharpening and resizing leave some floats outside their range.
     overshoot = 0.25 if array.dtype.kind == "f" else 0

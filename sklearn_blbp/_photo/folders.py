@@ -65,7 +65,7 @@ def find_photos(folder: str | os.PathLike[str]) -> list[Path]:
 
 def _walk(folder: Path, ancestors: frozenset[Path]) -> Iterator[Path]:
     real_folder = folder.resolve()
-    if real_folder in ancestors:  # A link that leads back up would never end.
+    if real_folder in ancestors:  # A link to a parent folder would loop for ever.
         return
     with os.scandir(folder) as entries:
         for entry in entries:

@@ -1,6 +1,6 @@
 """From the bytes of an image file to upright 8-bit RGB.
 
-Pillow reads most files. It hides the faults that libjpeg reports, so simplejpeg
+Pillow reads most files, but it hides the faults that libjpeg reports. So simplejpeg
 decodes JPEG, to the same pixels. tifffile reads the kinds of TIFF that Pillow cannot.
 """
 
@@ -12,7 +12,7 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 import simplejpeg
 import tifffile
-from PIL import ExifTags, Image, JpegImagePlugin, UnidentifiedImageError
+from PIL import Image, JpegImagePlugin, UnidentifiedImageError
 
 from .decoding import array_to_rgb, pil_to_rgb, stored_rgb
 from .opening import check_size, load_pixels, open_image
@@ -34,8 +34,9 @@ _TIFF_CHANNELS = {
 class Decoded(NamedTuple):
     """Upright pixels, and how they lie on the photo at its full ``size``.
 
-    A reduced pixel spans ``step`` full ones. Where a side is no multiple of that, the
-    pixels reach past one edge: ``overhang`` tells how far past the left and the top.
+    One reduced pixel spans ``step`` pixels of the photo. If a side is not a multiple of
+    ``step``, the reduced pixels reach past one edge of the photo. ``overhang`` says how
+    far they reach past the left and the top edges.
     """
 
     pixels: np.ndarray
@@ -50,7 +51,7 @@ class Decoded(NamedTuple):
 
 
 def jpeg_step(reduction: float) -> int:
-    """Round a reduction down to one that a JPEG can be decoded at."""
+    """Round a reduction down to a factor at which a JPEG can be decoded."""
     return next((step for step in (8, 4, 2) if step <= reduction), 1)
 
 
@@ -58,12 +59,11 @@ def read_header(file: BinaryIO) -> Image.Image | tifffile.TiffPage:
     """Open a file with the library that can read it, unless it is too large."""
     is_tiff = file.read(4) in _TIFF_STARTS
     try:
-        image = open_image(file)
+        return open_image(file)
     except UnidentifiedImageError:
         if not is_tiff:
             raise
         return _open_tiff(file)
-    return _open_tiff(file) if is_tiff and _has_raw_deep_planes(image) else image
 
 
 def decode(encoded: bytes, reduction: float) -> Decoded:
@@ -90,7 +90,7 @@ def _decode_jpeg(image: Image.Image, encoded: bytes, reduction: float) -> Decode
     least_size = max(width // step, 1), max(height // step, 1)
     image.draft(None, least_size)
     step = round(max(width, height) / max(image.size))  # Not every JPEG can be reduced.
-    if not encoded.endswith(_JPEG_END):  # A file that lacks only this is whole.
+    if not encoded.endswith(_JPEG_END):  # A file may lack only its end marker.
         encoded += _JPEG_END
     try:
         pixels = simplejpeg.decode_jpeg(
@@ -100,7 +100,7 @@ def _decode_jpeg(image: Image.Image, encoded: bytes, reduction: float) -> Decode
         if _LOST_PIXELS.search(str(error)):
             raise ValueError(f"it is cut short or damaged ({error})") from error
         # simplejpeg stops at a harmless warning too, which may hide a cut further on.
-        # Bytes put before the end marker become pixels only if some were missing.
+        # Extra bytes before the end marker change the pixels only if the file is cut.
         pixels = _pillows_pixels(encoded, least_size)
         padded = encoded.removesuffix(_JPEG_END) + _JPEG_FILLER + _JPEG_END
         if not np.array_equal(pixels, _pillows_pixels(padded, least_size)):
@@ -124,17 +124,6 @@ def _pillows_pixels(jpeg: bytes, least_size: tuple[int, int]) -> np.ndarray:
     image.draft(None, least_size)
     load_pixels(image, jpeg)
     return stored_rgb(image)
-
-
-def _has_raw_deep_planes(image: Image.Image) -> bool:
-    """Tell an uncompressed, planar 16-bit RGB TIFF, which Pillow 11 scrambles."""
-    tags = image.getexif()
-    return (
-        image.mode in ("RGB", "RGBA")
-        and image.info["compression"] == "raw"
-        and tags.get(ExifTags.Base.PlanarConfiguration) == 2
-        and np.max(tags[ExifTags.Base.BitsPerSample]) > 8
-    )
 
 
 def _open_tiff(file: BinaryIO) -> tifffile.TiffPage:

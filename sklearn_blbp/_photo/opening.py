@@ -10,7 +10,7 @@ from PIL import Image, PngImagePlugin, UnidentifiedImageError
 
 MAX_PIXELS = 300_000_000
 
-# Formats are told by content, whatever the extension. None of these starts a program.
+# A format is recognised by its content. None of these readers starts another program.
 _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "AVIF", "PPM", "GIF", "JPEG2000")
 _HEIC_BRANDS = (b"ftyphei", b"ftyphev", b"ftypmif1", b"ftypmsf1")
 _LIMIT = f"the limit is {MAX_PIXELS // 10**6} megapixels"
@@ -32,8 +32,8 @@ def readable_formats() -> tuple[str, ...]:
 def _wider_limits() -> Iterator[int | None]:
     """Let Pillow take large photos and metadata, and yield its usual pixel limit.
 
-    It would refuse a 200-megapixel photo, or a PNG with a long XMP block. Its limits
-    can only be set for the whole process, so they are put back as soon as can be.
+    Pillow would refuse a 200-megapixel photo, or a PNG with a long XMP block. Its
+    limits apply to the whole process, so they are restored as soon as possible.
     """
     with _limits_lock:
         usual = Image.MAX_IMAGE_PIXELS, PngImagePlugin.MAX_TEXT_CHUNK
@@ -61,14 +61,14 @@ def open_image(file: BinaryIO) -> Image.Image:
 
 
 def load_pixels(image: Image.Image, encoded: bytes) -> None:
-    """Decode an opened image, in the course of which Pillow checks its limits again."""
+    """Decode an opened image. Pillow checks its limits again while it does so."""
     has_text_after_pixels = image.format == "PNG" and (
         max(encoded.rfind(b"zTXt"), encoded.rfind(b"iTXt")) > encoded.find(b"IDAT")
     )
     with _wider_limits() as usual:
         if has_text_after_pixels or (usual and 2 * image.width * image.height > usual):
             image.load()
-    image.load()  # Other images need no change of limits, and load side by side.
+    image.load()  # Other images need no wider limits, so they load outside the lock.
 
 
 def check_size(width: int, height: int) -> None:

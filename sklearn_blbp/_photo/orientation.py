@@ -1,7 +1,7 @@
 """Apply a photo's EXIF orientation.
 
-``ImageOps.exif_transpose`` does not serve: it takes no arrays, fails on damaged EXIF,
-and does not tell which edges it moved, which a reduced JPEG's coordinates depend on.
+``ImageOps.exif_transpose`` is not used, because it takes no arrays and fails on damaged
+EXIF. Nor does it say which edges it moved, which a reduced JPEG's coordinates need.
 """
 
 import struct
@@ -41,7 +41,8 @@ def orientation_of(image: Image.Image) -> Orientation:
     with suppress(SyntaxError, ValueError, struct.error):
         exif = image.getexif()
         orientation = Orientation.from_tag(exif.get(ExifTags.Base.Orientation))
-        # An edited image has no format. It keeps its EXIF even if the edit rotated it.
+        # An edited image has no format, and keeps its EXIF even if the edit rotated it.
+        # So its EXIF is trusted only if its shape shows that it is still sideways.
         if image.format or (orientation.transpose and _has_cameras_shape(image)):
             return orientation
     return Orientation()

@@ -1,11 +1,12 @@
-"""One photo, from a path, an array or a PIL image: what it holds, and its pixels."""
+"""One photo, from a path, an array or a PIL image: its digest and its pixels."""
 
 import math
 import os
 import threading
 import time
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,8 @@ _COARSEST_CLOCK_NS = 2 * 10**9  # The slowest tick of a file system's timestamps
 # A PIL image reads its file on first use, which two threads must not do at once. Its
 # id picks one of these locks, so that different images seldom wait for each other.
 _PIL_LOCKS = [threading.Lock() for _ in range(61)]
+# The system sets ctime at every write, and no program can set it back.
+_fingerprint = attrgetter("st_dev", "st_ino", "st_size", "st_mtime_ns", "st_ctime_ns")
 
 
 class UnreadablePhotoError(ValueError, OSError):
@@ -42,23 +45,12 @@ def known_digest(source: Any) -> bytes | None:
         return None
 
 
-def _fingerprint(status: os.stat_result) -> Hashable:
-    # The system sets ctime at every write, and no program can set it back.
-    return (
-        status.st_dev,
-        status.st_ino,
-        status.st_size,
-        status.st_mtime_ns,
-        status.st_ctime_ns,
-    )
-
-
 def _has_settled(status: os.stat_result) -> bool:
     """Tell whether another write would be sure to change the fingerprint.
 
-    That needs a ctime older than one tick of the clock. On Windows and on FAT, whose
-    times are multiples of 10 ms, ctime does not follow writes. There a file is read
-    again on every use.
+    This is so once the file's ctime is older than one tick of the clock. On Windows and
+    on FAT drives, a write does not change ctime, so files are read again on every use.
+    A FAT drive is recognised by its times, which are multiples of 10 ms.
     """
     keeps_ctime = os.name != "nt" and status.st_ctime_ns % 10**7 != 0
     return keeps_ctime and time.time_ns() - status.st_ctime_ns > _COARSEST_CLOCK_NS
@@ -72,9 +64,8 @@ def _reading() -> Iterator[None]:
     except MemoryError:
         raise
     except Exception as error:  # Decoders raise every kind of error on damaged files.
-        raise UnreadablePhotoError(
-            getattr(error, "strerror", None) or str(error) or "it is closed or damaged"
-        ) from error
+        reason = getattr(error, "strerror", None) or str(error)
+        raise UnreadablePhotoError(reason or "it is closed or damaged") from error
 
 
 class Photo:
@@ -129,7 +120,7 @@ class Photo:
 
     def decoded(self, reduction: float) -> Decoded:
         """Return the same as ``pixels``, with their place on the full photo."""
-        if not self._by_step:  # The smallest version tells how far it can be reduced.
+        if not self._by_step:  # Decode the smallest version, to learn the largest step.
             self._decode(math.inf)
         step = min(jpeg_step(reduction), max(self._by_step))
         return self._by_step.get(step) or self._decode(step)

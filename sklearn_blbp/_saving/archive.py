@@ -10,8 +10,8 @@ from numpy.lib import format as npy
 
 SCHEMA = "schema.json"
 _MAX_BYTES = 2 * 10**9
-_MAX_JSON_BYTES = 10**8  # Parsed, it takes many times more.
-# Fitted arrays shrink by far less than this, and a run of zeros by about 1000.
+_MAX_JSON_BYTES = 10**8  # Once parsed, JSON takes many times more memory.
+# Fitted arrays compress far less than this. A run of zeros compresses about 1000 times.
 _MAX_RATIO = 250
 _BYTES_AT_ANY_RATIO = 10**8
 
@@ -21,7 +21,7 @@ class TooLargeError(ValueError):
 
 
 def open_archive(file: BinaryIO) -> ZipFile:
-    """Read the table of contents, and refuse an archive that it shows too large."""
+    """Open an archive, unless its table of contents shows that it is too large."""
     n_packed = file.seek(0, io.SEEK_END)
     archive = ZipFile(file)
     members = archive.infolist()

@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from .._core.base import BlockTransformer, StatelessImageTransformer
+from .._core.base import StatelessImageTransformer, TakesImages
 from .._features.block_pca import BlockPCATransformer
 from .._features.shape import FaceShapeTransformer
 from .._mask.face_mask import FaceMaskTransformer
@@ -15,23 +15,20 @@ from .._score.nearest import BlockNearestScoreRegressor
 def migrate_format_1(step: BaseEstimator) -> None:
     """Upgrade one step in place."""
     is_fitted = any(name.endswith("_") for name in vars(step))
+    is_stateless = isinstance(step, StatelessImageTransformer)
+    if isinstance(step, TakesImages) and (is_fitted or is_stateless):
+        step._note_parameters()
     match step:
-        # With own landmarks, format 1 cropped to the layout's own outline, counted text
-        # .pts files from 0, and took every point into the shape.
+        # With a user's landmarks, format 1 cropped to the layout's own outline, counted
+        # text .pts files from 0, and used every point for the shape.
         case FaceMaskTransformer() if is_fitted:
             step._format_1_ = True
-            step._note_parameters()
         case FaceRegionTransformer():
             step._format_1_ = True
-            step._note_parameters()
         case FaceShapeTransformer() if is_fitted:
             step.on_face_ = np.ones(len(step.mean_shape_), bool)
-        case StatelessImageTransformer():
-            step._note_parameters()
-        case BlockTransformer() if is_fitted:
-            step._note_parameters()
         case BlockPCATransformer() if is_fitted:
-            # It took faces with and without colour as they came.
+            # Format 1 treated grey and colour faces alike.
             step.colour_imputer_, step.all_grey_ = None, False
         case BlockNearestScoreRegressor() if is_fitted:
             _migrate_lookup(step)

@@ -75,10 +75,10 @@ def save_model(model: BaseEstimator, path: str | os.PathLike[str]) -> None:
         raise ValueError(
             f"Cannot save the model to '{path}': {error}. Use fewer blocks or photos."
         ) from error
-    except Exception as error:  # Foreign objects fail to copy in every kind of way.
+    except Exception as error:  # Copying a user's object can raise any kind of error.
         raise ValueError(
             f"Cannot save the model to '{path}': {error}. Use only parts of "
-            "sklearn_blbp and scikit-learn or, of a search, save its best_estimator_."
+            "sklearn_blbp and scikit-learn. For a search, save its best_estimator_."
         ) from error
     with atomic_write(Path(path).expanduser(), private=True) as file:
         file.write(archive)
@@ -119,7 +119,7 @@ def load_model(path: str | os.PathLike[str]) -> Any:
     file = Path(path).expanduser()
     file_format, saved_with = _read_header(file)
     same_version = saved_with.get("scikit-learn") == version("scikit-learn")
-    # scikit-learn would warn for each part. One warning for the file follows.
+    # scikit-learn would warn for each part, so one warning for the file is given below.
     quiet = warnings.catch_warnings(
         action="ignore", category=InconsistentVersionWarning
     )
@@ -130,12 +130,12 @@ def load_model(path: str | os.PathLike[str]) -> Any:
             for part in _parts(model):
                 if isinstance(part, BaseEstimator):
                     migrate_format_1(part)
-        _make_portable(model)  # No file may choose a folder to write faces to.
+        _make_portable(model)  # A file must not choose a folder to write faces to.
     except MemoryError:
         raise
     except TooLargeError as error:
         raise ValueError(f"Cannot load '{file}': {error}.") from error
-    except Exception as error:  # Damage shows as every kind of error.
+    except Exception as error:  # A damaged file can raise any kind of error.
         raise ValueError(
             f"Cannot load '{file}': {error}. It is damaged, or needs the versions that "
             f"saved it: {saved_with}."
@@ -151,12 +151,12 @@ def load_model(path: str | os.PathLike[str]) -> Any:
 
 
 def _parts(model: Any) -> Iterator[Any]:
-    """Yield a model and its steps, grids, results and their values, each once."""
+    """Yield a model and every object within it, such as steps and grids, once each."""
     waiting, seen = [model], {}
     while waiting:
         if id(part := waiting.pop()) in seen:
             continue
-        seen[id(part)] = part  # Held, so that no later object gets its id.
+        seen[id(part)] = part  # Holding it stops a later object from reusing its id.
         yield part
         if isinstance(part, BaseEstimator):
             waiting.append(vars(part))
@@ -230,7 +230,7 @@ def _unpack(file: BinaryIO) -> BaseEstimator:
 
 
 def _read_header(path: Path) -> tuple[int, dict[str, str]]:
-    """Check that the file is ours to read, and return its format and versions."""
+    """Check that this version can read the file. Return its format and versions."""
     if not path.is_file():
         fault = "is a folder" if path.is_dir() else "does not exist"
         raise FileNotFoundError(f"'{path}' {fault}. Give the file of a saved model.")
@@ -240,7 +240,7 @@ def _read_header(path: Path) -> tuple[int, dict[str, str]]:
             file_format, versions = int(header["format"]), dict(header["versions"])
         except TooLargeError as error:
             raise ValueError(f"Cannot load '{path}': {error}.") from error
-        except Exception as error:  # Damage shows as every kind of error.
+        except Exception as error:  # A damaged file can raise any kind of error.
             raise ValueError(
                 f"'{path}' is not a model saved by sklearn_blbp, or it is damaged or "
                 "cut short."

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from helpers import run_python
 
+from sklearn_blbp._core.disk_cache import read_entry, write_entry
 from sklearn_blbp._core.files import atomic_write
-from sklearn_blbp._mask.disk_cache import read_entry, write_entry
 from sklearn_blbp.cli._output import check_outputs
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="Needs POSIX files.")
@@ -84,11 +84,11 @@ def test_both_versions_of_a_locked_file_survive(old, monkeypatch):
 
 
 def test_a_locked_cache_entry_is_left_as_it_is(tmp_path, monkeypatch):
-    write_entry(str(tmp_path), "key", [np.arange(3)])
+    write_entry(str(tmp_path), "key", np.arange(3))
     monkeypatch.setattr(Path, "replace", deny)
-    write_entry(str(tmp_path), "key", [np.arange(3)])
+    write_entry(str(tmp_path), "key", np.arange(3))
     assert len(list(tmp_path.iterdir())) == 1
-    assert read_entry(str(tmp_path), "key")[0].tolist() == [0, 1, 2]
+    assert read_entry(str(tmp_path), "key").tolist() == [0, 1, 2]
 
 
 def test_a_locked_output_is_refused_before_the_work(old, monkeypatch):
@@ -125,14 +125,14 @@ def test_a_write_that_finds_no_room_names_its_path(tmp_path):
     code = """
         import resource, sys, numpy
         from sklearn_blbp._core.files import atomic_write
-        from sklearn_blbp._mask.disk_cache import write_entry
+        from sklearn_blbp._core.disk_cache import write_entry
 
         def write_file():
             with atomic_write(sys.argv[1] + "/table.csv") as file:
                 file.write(bytes(999))
 
         resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
-        for write in write_file, lambda: write_entry(sys.argv[1], 0, [numpy.ones(99)]):
+        for write in write_file, lambda: write_entry(sys.argv[1], 0, numpy.ones(99)):
             try:
                 write()
             except OSError as error:

@@ -84,6 +84,18 @@ def test_a_users_step_is_called_from_one_thread_and_never_cached(rated):
     assert (view.transform(faces) > before).all()
 
 
+def test_a_users_subclass_of_a_step_is_not_cached(rated):
+    class Scaled(BlockHistogramTransformer):
+        def transform(self, X):
+            return super().transform(X) * scale
+
+    scale, faces = 1, FaceMaskTransformer().fit_transform(rated.data[:4])
+    view = BlockPCATransformer(make_pipeline(LBPRotTransformer(), Scaled()), None)
+    before = view.fit_transform(faces)
+    scale = 2
+    assert view.transform(faces).mean() > before.mean() + 1e-3
+
+
 def test_a_colour_model_rates_grey_and_sepia_faces_as_high_on_average(rated):
     model = make_blbp_pipeline("accurate").fit(rated.data[:40], rated.target[:40])
     colour = model.predict(rated.data[40:])

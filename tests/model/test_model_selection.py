@@ -62,7 +62,11 @@ def test_dask_changes_nothing(rated, rated_paths, serial_scores):
     )
     with cluster, Client(cluster) as client, joblib.parallel_config("dask"):
         scores = search_scores(rated_paths, rated.target, n_jobs=-1)
-        assert any(client.run(lambda: "mediapipe" in sys.modules).values())
+        assert any(
+            client.run(
+                lambda: bool({"mediapipe", "ai_edge_litert"} & set(sys.modules))
+            ).values()
+        )
     assert_array_equal(scores, serial_scores)
 
 

@@ -77,7 +77,7 @@ def test_other_kinds_of_model_still_predict_the_same(name):
 
 def test_a_memory_folder_is_read_by_the_version_that_wrote_it(tmp_path, monkeypatch):
     expected = other_kinds.kept_face(memory=None)
-    monkeypatch.setattr("sklearn_blbp._mask.disk_cache.__version__", "0.2.0")
+    monkeypatch.setattr("sklearn_blbp._core.disk_cache.__version__", "0.2.0")
     monkeypatch.delattr(face_store, "align_face")
     face = other_kinds.kept_face(shutil.copytree(other_kinds.MEMORY, tmp_path / "copy"))
     assert_allclose(face.pixels, expected.pixels, atol=1)

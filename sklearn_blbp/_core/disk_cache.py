@@ -1,8 +1,7 @@
-"""Faces kept on disk across runs and processes, one checksummed file each."""
+"""Keep faces and embeddings on disk across runs, in one checksummed file each."""
 
 import io
 import os
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,8 @@ import numpy as np
 from xxhash import xxh3_128_digest, xxh3_128_hexdigest
 
 from .. import __version__
-from .._core.files import LockedFileError, atomic_write
+from .files import LockedFileError, atomic_write
+from .records import Face
 
 _CHECKSUM_BYTES = 16
 
@@ -27,27 +27,30 @@ def cache_folder(memory: Any) -> str | None:
     return str(Path(location).expanduser().absolute() / "sklearn_blbp")
 
 
-def read_entry(folder: str, key: Any) -> list[np.ndarray] | None:
-    """Read the arrays kept for ``key``. None if they are absent or damaged."""
-    path = _path(folder, key)
+def read_entry(folder: str, name: Any) -> Face | np.ndarray | None:
+    """Read what ``write_entry`` kept. Raise KeyError if it is absent or damaged."""
+    path = _path(folder, name)
     entry = path.read_bytes() if path.exists() else b""
     checksum, body = entry[:_CHECKSUM_BYTES], entry[_CHECKSUM_BYTES:]
     if checksum != xxh3_128_digest(body):
-        return None
+        raise KeyError(name)
     stream, arrays = io.BytesIO(body), []
     while stream.tell() < len(body):
         arrays.append(np.load(stream))
-    return arrays
+    if len(arrays) > 1:
+        return Face(*arrays)
+    return arrays[0] if arrays else None
 
 
-def write_entry(folder: str, key: Any, arrays: Iterable[np.ndarray]) -> None:
-    """Keep arrays for ``key``, whose ``repr`` must be the same in every process."""
+def write_entry(folder: str, name: Any, value: Face | np.ndarray | None) -> None:
+    """Keep a value under ``name``, whose ``repr`` must be the same in every process."""
     stream = io.BytesIO()
-    for array in arrays:
-        np.save(stream, array)
+    for array in value._contents().values() if isinstance(value, Face) else [value]:
+        if array is not None:
+            np.save(stream, array)
     try:
         Path(folder).mkdir(mode=0o700, parents=True, exist_ok=True)
-        with atomic_write(_path(folder, key)) as file:
+        with atomic_write(_path(folder, name)) as file:
             file.write(xxh3_128_digest(stream.getvalue()) + stream.getvalue())
     except LockedFileError as error:  # Another process is reading the same entry.
         error.kept.unlink()
@@ -59,5 +62,6 @@ def write_entry(folder: str, key: Any, arrays: Iterable[np.ndarray]) -> None:
         ) from error
 
 
-def _path(folder: str, key: Any) -> Path:
-    return Path(folder, xxh3_128_hexdigest(repr((__version__, key)).encode()) + ".face")
+def _path(folder: str, name: Any) -> Path:
+    digest = xxh3_128_hexdigest(repr((__version__, name)).encode())
+    return Path(folder, f"{digest}.face")
