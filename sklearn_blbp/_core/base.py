@@ -10,7 +10,6 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from .records import BlockArray
-from .validation import as_samples
 
 
 class FittedParameters(BaseEstimator):
@@ -110,13 +109,6 @@ class ImageTransformer(TransformerMixin, TakesImages, auto_wrap_output_keys=None
 
 class StatelessImageTransformer(ImageTransformer):
     """A step that returns records and has no fitted attributes, so needs no ``fit``."""
-
-    def _fit(self, X: Any) -> None:
-        self._check_parameters()
-        as_samples(X)
-
-    def _check_parameters(self) -> Any:
-        raise NotImplementedError
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -89,6 +89,10 @@ class LBPRotTransformer(StatelessImageTransformer):
         self.colour = colour
         self.weighted = weighted
 
+    def _fit(self, X: Any) -> None:
+        self._check_parameters()
+        as_samples(X)
+
     def transform(self, X: Any) -> np.ndarray:
         """Return the code map of each image.
 

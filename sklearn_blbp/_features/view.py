@@ -62,39 +62,30 @@ class View:
 
         The steps' intermediate results are large, so only a few batches exist at once.
         """
-
-        def run(rows: slice) -> np.ndarray:
-            return finish(self._blocks(faces[rows], in_grey[rows]))
-
+        inputs = list(zip(faces, in_grey, strict=True))
+        batches = [inputs[rows] for rows in gen_batches(len(inputs), _BATCH)]
         on_threads = self.work <= {Work.PER_IMAGE, Work.LEARNT}
         n_threads = kernel_threads() if on_threads else 1
-        batches = list(gen_batches(len(faces), _BATCH))
-        return np.concatenate(map_threads(run, batches, n_threads))
+        finished = map_threads(lambda b: finish(self._blocks(b)), batches, n_threads)
+        return np.concatenate(finished)
 
-    def _blocks(self, faces: Sequence[Any], in_grey: Sequence[bool]) -> np.ndarray:
-        if self.work != {Work.PER_IMAGE}:
-            return self._transform(faces, in_grey)
-        keys = [
-            derived_key(face, self.name, grey)
-            for face, grey in zip(faces, in_grey, strict=True)
-        ]
+    def _blocks(self, batch: list[tuple[Any, bool]]) -> np.ndarray:
+        is_cached = self.work == {Work.PER_IMAGE}
+        keys = [derived_key(*item, self.name) if is_cached else None for item in batch]
 
-        def make(rows: list[int]) -> list[np.ndarray]:
+        def as_input(row: int) -> Any:
+            face, in_grey = batch[row]
             # A copy has no cache key, so the intermediate code maps are not cached.
             # Only the final blocks are reused.
-            copies = [replace(faces[i]) if keys[i] else faces[i] for i in rows]
-            made = self._transform(copies, [in_grey[i] for i in rows])
-            return [blocks.copy() for blocks in made]
+            face = replace(face) if keys[row] else face
+            return grey_copy(face) if in_grey else face
+
+        def make(rows: list[int]) -> list[np.ndarray]:
+            made = self.transformer.transform([as_input(row) for row in rows])
+            made = np.asarray(made, np.float32)
+            return [blocks.reshape(-1, made.shape[-1]).copy() for blocks in made]
 
         return np.array(look_up_many(FEATURES, keys, make))
-
-    def _transform(self, faces: Sequence[Any], in_grey: Sequence[bool]) -> np.ndarray:
-        inputs = [
-            grey_copy(face) if grey else face
-            for face, grey in zip(faces, in_grey, strict=True)
-        ]
-        blocks = np.asarray(self.transformer.transform(inputs), np.float32)
-        return blocks.reshape(len(blocks), -1, blocks.shape[-1])
 
 
 def _fitted_attributes(step: Any) -> dict[str, Any]:

@@ -46,7 +46,7 @@ class FaceRegionTransformer(StatelessImageTransformer):
         self.region = region
 
     def _fit(self, X: Any) -> None:
-        super()._fit(X)
+        self._check_input(X)
         self._format_1_ = False
 
     def transform(self, X: Any) -> np.ndarray:
@@ -62,12 +62,12 @@ class FaceRegionTransformer(StatelessImageTransformer):
         regions : array of Face, of shape (n_samples,)
         """
         self._check_fitted()
-        self._check_parameters()
-        faces = as_records(X, Face, "FaceMaskTransformer")
+        faces = self._check_input(X)
         return as_output([face and self._keyed_cut(face) for face in faces], X)
 
-    def _check_parameters(self) -> None:
+    def _check_input(self, X: Any) -> list[Any]:
         check_choice("region", self.region, ("face", "head", *_WINDOWS))
+        return as_records(X, Face, "FaceMaskTransformer")
 
     def _keyed_cut(self, face: Face) -> Face:
         """Give the region a cache key, so that its features are cached too."""
