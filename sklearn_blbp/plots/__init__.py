@@ -1,5 +1,6 @@
 """Plots of faces, of what a model sees in them, and of how well it predicts."""
 
+from ._average_face import AverageFaceDisplay
 from ._block_count import BlockCountDisplay
 from ._block_score import BlockScoreDisplay
 from ._contact_sheet import ContactSheetDisplay
@@ -8,6 +9,7 @@ from ._rating import RatingDisplay
 from ._stages import StagesDisplay
 
 __all__ = [
+    "AverageFaceDisplay",
     "BlockCountDisplay",
     "BlockScoreDisplay",
     "ContactSheetDisplay",

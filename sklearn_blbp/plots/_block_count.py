@@ -7,7 +7,8 @@ import pandas as pd
 
 from .._core.validation import check_choice, check_grid
 from ._display import Display
-from ._drawing import N_COLOURS, add_legend, plain
+from ._drawing import N_COLOURS
+from ._text import add_legend, letters_across, plain
 
 
 class BlockCountDisplay(Display):
@@ -86,7 +87,7 @@ class BlockCountDisplay(Display):
         return cls(scores, _score_name(search, metric)).plot(ax)
 
     def _draw(self, ax: Any) -> None:
-        (ax,) = self._make_panels(ax, 1, (7, 4.4))
+        (ax,) = self._make_panels(ax, 1, (6, 3.8))
         grids = sorted(set(self.scores["grid"]), key=lambda g: (math.prod(g), g))
         scores = self.scores.assign(x=list(map(grids.index, self.scores["grid"])))
         peaks = scores.groupby("setting")["mean"].max().sort_values(ascending=False)
@@ -97,16 +98,17 @@ class BlockCountDisplay(Display):
             lines += ax.plot(x, mean, marker="o", markersize=4)
             colour = lines[-1].get_color()
             ax.fill_between(x, mean - std, mean + std, color=colour, alpha=0.15, lw=0)
+
+        labels = [f"{rows}×{columns}" for rows, columns in grids]
+        is_crowded = len("  ".join(labels)) > letters_across(ax, "medium")
+        ax.set_xticks(range(len(grids)), labels, rotation=90 if is_crowded else 0)
+        ax.set_xlabel("Blocks (rows × columns)")
+        ax.yaxis.label.set(**plain(f"{self.score_name}, mean ± SD over folds", 40))
+        ax.grid(alpha=0.3)
         if len(peaks) > 1:
             title = f"The best {N_COLOURS} of {len(peaks)}"
             shows_all = len(peaks) <= N_COLOURS
             add_legend(ax, lines, settings, title=None if shows_all else title)
-
-        labels = [f"{rows}×{columns}" for rows, columns in grids]
-        ax.set_xticks(range(len(grids)), labels, rotation=90 if len(grids) > 12 else 0)
-        ax.set_xlabel("Blocks (rows × columns)")
-        ax.yaxis.label.set(**plain(f"{self.score_name}, mean ± SD over folds"))
-        ax.grid(alpha=0.3)
 
 
 def _choose_metric(search: Any, metric: str | None) -> str:

@@ -117,7 +117,7 @@ class BlockScoreDisplay(Display):
 
     def _draw(self, ax: Any) -> None:
         n_panels = 2 if self.mosaic is None else 3
-        self._make_panels(ax, n_panels, (3.4 * n_panels + 1, 4.3))
+        self._make_panels(ax, n_panels, (3.4 * n_panels + 1, 4.1))
         title = f"Predicted rating: {self.rating:.2f}"
         show_image(self.axes_[0], masked(self.face), title)
         self._draw_scores(self.axes_[1])

@@ -15,10 +15,11 @@ from .._mask.face_mask import FaceMaskTransformer, NoFaceError
 from .._model.parts import face_step, find_face
 from .._photo.photo import Photo, UnreadablePhotoError
 from ._display import Display
-from ._drawing import masked, plain
+from ._drawing import masked
+from ._text import plain
 
 _TILE_PIXELS = (128, 144)
-_CELL_INCHES = (1.3, 1.6)
+_LINE_INCHES = 0.14
 _BLANK = np.full((*_TILE_PIXELS[::-1], 3), 225, np.uint8)
 
 
@@ -103,10 +104,12 @@ class ContactSheetDisplay(Display):
     def _draw(self, ax: Any) -> None:
         n_columns = min(len(self.images), math.ceil(math.sqrt(1.6 * len(self.images))))
         n_rows = math.ceil(len(self.images) / n_columns)
-        width, height = _CELL_INCHES
-        size = n_columns * width + 0.2, n_rows * height + 0.4
+        captions = [plain(name, 18) for name in self.names]
+        n_lines = max(caption["text"].count("\n") + 1 for caption in captions)
+        width, height = 1.3, 1.46 + n_lines * _LINE_INCHES
+        size = n_columns * width + 0.2, n_rows * height + 0.2
         (ax,) = self._make_panels(ax, 1, size)
-        cells = zip(self.images, self.names, self.problems, strict=True)
+        cells = zip(self.images, captions, self.problems, strict=True)
         for index, cell in enumerate(cells):
             row, column = divmod(index, n_columns)
             _draw_cell(ax, (column + 0.5) * width, row * height, *cell)
@@ -117,12 +120,12 @@ class ContactSheetDisplay(Display):
 
 
 def _draw_cell(
-    ax: Any, x: float, top: float, image: np.ndarray, name: str, problem: str | None
+    ax: Any, x: float, top: float, image: np.ndarray, caption: Any, problem: str | None
 ) -> None:
     tile = ImageOps.pad(Image.fromarray(image), _TILE_PIXELS, color="white")
     bottom = top + 1.35
     ax.imshow(tile, extent=(x - 0.6, x + 0.6, bottom, top))
-    ax.text(x, bottom + 0.03, "", ha="center", va="top", size=7).set(**plain(name, 21))
+    ax.text(x, bottom + 0.03, "", ha="center", va="top", size=8).set(**caption)
     if problem:
         badge = {"facecolor": "firebrick", "edgecolor": "none"}
         ax.text(x, bottom - 0.15, problem, ha="center", c="white", size=9, bbox=badge)

@@ -67,7 +67,7 @@ class ContributionDisplay(Display):
         return cls(explain_rating(model, photo, target=target)).plot(ax)
 
     def _draw(self, ax: Any) -> None:
-        on_face, on_map = self._make_panels(ax, 2, (8.6, 4.4))
+        on_face, on_map = self._make_panels(ax, 2, (8.6, 4.1))
         face, rating, baseline, shape, contributions, other, _ = self.explanation
 
         texture = contributions.sum()

@@ -1,6 +1,5 @@
-"""Functions that draw text, faces and grids for the displays."""
+"""Functions that draw faces and grids for the displays."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,33 +7,15 @@ from matplotlib.axes import Axes
 
 from .._core.records import Face
 from .._features.histogram_kernel import block_of_pixel
+from ._text import set_title
 
 N_COLOURS = 10  # Matplotlib repeats its default colours after this many.
-
-
-def plain(text: str, max_length: int = 60) -> dict[str, Any]:
-    """Return Text properties that show a user's words literally, never as TeX."""
-    if len(text) > max_length:
-        kept = (max_length - 1) // 2
-        text = f"{text[:kept]}…{text[-kept:]}"
-    # A file name can hold bytes that are not valid text, and no font can draw them.
-    text = text.encode(errors="replace").decode()
-    return {"text": text, "parse_math": False, "usetex": False}
-
-
-def add_legend(
-    ax: Axes, handles: Sequence[Any], labels: Sequence[str], **options: Any
-) -> None:
-    """Add a legend of plain text. Matplotlib alone would hide a label like ``_a``."""
-    legend = ax.legend(handles, ["-"] * len(labels), fontsize="small", **options)
-    for text, label in zip(legend.get_texts(), labels, strict=True):
-        text.set(**plain(label))
 
 
 def show_image(ax: Axes, image: np.ndarray, title: str, **options: Any) -> None:
     """Draw an image with a title, and without ticks or a frame."""
     ax.imshow(image, **options)
-    ax.set_title(title, fontsize="medium")
+    set_title(ax, title)
     ax.set_axis_off()
 
 

@@ -1,5 +1,7 @@
 """Plot predictions against ratings."""
 
+from dataclasses import KW_ONLY, dataclass
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -7,11 +9,13 @@ import numpy as np
 from .._metrics.correlation import correlate
 from .._metrics.evaluation import check_predictions, rows_by_group
 from ._display import Display
-from ._drawing import N_COLOURS, add_legend, plain
+from ._drawing import N_COLOURS
+from ._text import add_legend, set_title
 
 
+@dataclass(eq=False, repr=False)
 class RatingDisplay(Display):
-    """Each photo's prediction against its rating, with Pearson's r.
+    """Each photo's prediction against its rating.
 
     Perfect predictions would lie on the dashed line. Create the display with
     :meth:`from_predictions` or :meth:`from_estimator`.
@@ -24,6 +28,11 @@ class RatingDisplay(Display):
     groups : array of shape (n_photos,), default=None
         A label for each photo, which sets its colour. If there are more than ten
         groups, the smallest groups share the tenth colour.
+    r : bool, float or Series, default=False
+        The Pearson's r to print. Give a number, or the column ``"pearson"`` of
+        :func:`~sklearn_blbp.evaluate_predictions`, which also has the r of each group
+        and trait. True prints the r of the points. Use True only if one fitted model
+        made all the predictions: over the folds of a cross-validation, it is too low.
 
     Attributes
     ----------
@@ -36,19 +45,26 @@ class RatingDisplay(Display):
 
     Examples
     --------
-    >>> display = RatingDisplay.from_predictions([1, 2, 3, 4], [1.5, 1.5, 3.5, 3.5])
+    >>> display = RatingDisplay.from_predictions([1, 2, 3, 4], [2, 2, 3, 3], r=0.894)
     >>> display.ax_.get_title()
     'r = 0.89, n = 4'
     """
 
-    def __init__(self, y_true: Any, y_pred: Any, groups: Any = None) -> None:
-        self.y_true = y_true
-        self.y_pred = y_pred
-        self.groups = groups
+    y_true: Any
+    y_pred: Any
+    groups: Any = None
+    _: KW_ONLY
+    r: Any = False
 
     @classmethod
     def from_predictions(
-        cls, y_true: Any, y_pred: Any, groups: Any = None, *, ax: Any = None
+        cls,
+        y_true: Any,
+        y_pred: Any,
+        groups: Any = None,
+        *,
+        r: Any = False,
+        ax: Any = None,
     ) -> Self:
         """Draw predictions that are already made.
 
@@ -58,6 +74,8 @@ class RatingDisplay(Display):
             The ratings and the held-out predictions.
         groups : array of shape (n_photos,), default=None
             A label for each photo.
+        r : bool, float or Series, default=False
+            The Pearson's r to print, as for :class:`RatingDisplay`.
         ax : Axes, default=None
             As for :meth:`plot`.
 
@@ -65,13 +83,13 @@ class RatingDisplay(Display):
         -------
         display : RatingDisplay
         """
-        return cls(y_true, y_pred, groups).plot(ax)
+        return cls(y_true, y_pred, groups, r=r).plot(ax)
 
     @classmethod
     def from_estimator(
         cls, model: Any, X: Any, y: Any, groups: Any = None, *, ax: Any = None
     ) -> Self:
-        """Draw a model's predictions for some photos.
+        """Draw a model's predictions for some photos, with their Pearson's r.
 
         Parameters
         ----------
@@ -91,51 +109,29 @@ class RatingDisplay(Display):
         -------
         display : RatingDisplay
         """
-        return cls.from_predictions(y, model.predict(X), groups, ax=ax)
+        return cls.from_predictions(y, model.predict(X), groups, r=True, ax=ax)
 
     def _draw(self, ax: Any) -> None:
         rated, predicted, traits = check_predictions(self.y_true, self.y_pred)
         if np.isnan(predicted).all():
             raise ValueError("y_pred is NaN for every photo: there is nothing to draw.")
-        # A legend outside the caller's axes would cover the axes next to them.
-        has_room = ax is None and len(traits) == 1
-        size = 5 if self.groups is None else 7.5, 5.0
-        if len(traits) > 1:
-            size = 4 * len(traits), 4.2
-        self._make_panels(ax, len(traits), size)
-        for trait, ax in enumerate(self.axes_):
-            title = self._draw_trait(ax, rated[:, trait], predicted[:, trait], has_room)
-            if len(traits) > 1:
-                title = f"{plain(traits[trait], 25)['text']}\n{title}"
-            ax.set_title("", fontsize="medium").set(**plain(title, 80))
+        axes = self._make_panels(ax, len(traits), (3.5 * len(traits), 3.5))
+        for panel, trait, *pair in zip(axes, traits, rated.T, predicted.T, strict=True):
+            self._draw_trait(panel, trait if len(traits) > 1 else None, *pair)
 
     def _draw_trait(
-        self, ax: Any, rated: np.ndarray, predicted: np.ndarray, has_room: bool
-    ) -> str:
-        """Draw one trait, and return its title."""
+        self, ax: Any, trait: str | None, rated: np.ndarray, predicted: np.ndarray
+    ) -> None:
         is_drawn = ~np.isnan(rated + predicted)
         groups = {
             name: rows[is_drawn[rows]]
             for name, rows in _colour_groups(self.groups, len(rated)).items()
         }
-
-        def summary(rows: np.ndarray) -> str:
-            r = correlate(rated[rows], predicted[rows])
-            return ("" if np.isnan(r) else f"r = {r:.2f}, ") + f"n = {len(rated[rows])}"
-
         area = np.clip(8000 / len(rated), 5, 25)
         dots = [
             ax.scatter(rated[rows], predicted[rows], s=area, alpha=0.6, linewidths=0)
             for rows in groups.values()
         ]
-        if self.groups is not None:
-            labels = [
-                f"{plain(name, 30)['text']} ({summary(rows)})"
-                for name, rows in groups.items()
-            ]
-            place = {"bbox_to_anchor": (1, 1), "frameon": False} if has_room else {}
-            scale = 6 / np.sqrt(area)
-            add_legend(ax, dots, labels, markerscale=scale, loc="upper left", **place)
         if is_drawn.any():
             # This line gives x and y the same range. Setting the limits instead would
             # also change every panel that shares an axis with this one.
@@ -143,9 +139,35 @@ class RatingDisplay(Display):
             span = values.min(), values.max()
             ax.plot(span, span, color="grey", linestyle="--", linewidth=1, zorder=0)
         ax.set(box_aspect=1, xlabel="Rated", ylabel="Predicted")
-        n_left_out = np.sum(np.isnan(predicted) & ~np.isnan(rated))
-        note = f" ({n_left_out} with no face)" if n_left_out else ""
-        return summary(is_drawn) + note
+
+        def summary(group: str, rows: np.ndarray) -> str:
+            r = self._r_to_print(trait, group, rated[rows], predicted[rows])
+            return ("" if np.isnan(r) else f"r = {r:.2f}, ") + f"n = {len(rated[rows])}"
+
+        title = summary("all", is_drawn)
+        if n_left_out := np.sum(np.isnan(predicted) & ~np.isnan(rated)):
+            title += f" ({n_left_out} with no face)"
+        set_title(ax, title if trait is None else f"{trait}\n{title}")
+        if self.groups is not None:
+            # After a long name, start a new line, so that no figure is split in two.
+            gap = "\n" if max(map(len, groups)) > 14 else " "
+            labels = [f"{g}{gap}({summary(g, rows)})" for g, rows in groups.items()]
+            add_legend(ax, dots, labels, markerscale=6 / np.sqrt(area))
+
+    def _r_to_print(
+        self, trait: str | None, group: str, rated: np.ndarray, predicted: np.ndarray
+    ) -> float:
+        """Return the r of one group, or NaN if none is to be printed."""
+        if isinstance(self.r, bool):
+            return float(correlate(rated, predicted, fewest=5)) if self.r else np.nan
+        figures = {"all": self.r} if isinstance(self.r, Real) else self.r
+        key = group if trait is None else (trait, group)
+        if not hasattr(figures, "get") or (group == "all" and key not in figures):
+            raise ValueError(
+                "r must be True, False, a number for a single trait, or the column "
+                "'pearson' that evaluate_predictions gives for the same traits."
+            )
+        return float(figures.get(key, np.nan))
 
 
 def _colour_groups(groups: Any, n_photos: int) -> dict[str, np.ndarray]:

@@ -88,7 +88,7 @@ class StagesDisplay(Display):
         return cls(pixels, face, code_map, grids).plot(ax)
 
     def _draw(self, ax: Any) -> None:
-        on_photo, on_mask, on_codes, on_grid = self._make_panels(ax, 4, (12, 3.6))
+        on_photo, on_mask, on_codes, on_grid = self._make_panels(ax, 4, (12, 3.4))
 
         points = move(self.face.landmarks, self.face.to_photo)
         show_image(on_photo, self.photo, f"{len(points)} landmarks")

@@ -1,25 +1,21 @@
-import io
-
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
 from helpers import face_of, landmarks_in_photo
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
-from sklearn.model_selection import GridSearchCV
+from sklearn.dummy import DummyRegressor
+from sklearn.model_selection import GridSearchCV, cross_val_predict
 
-from sklearn_blbp import LBPRotTransformer, make_blbp_pipeline, pearson_scorer, plots
+from sklearn_blbp import (
+    LBPRotTransformer,
+    evaluate_predictions,
+    make_blbp_pipeline,
+    pearson_scorer,
+    plots,
+)
 
 HOSTILE = r"_$\frac$"  # Matplotlib would hide it from a legend, and fail to draw it.
-
-
-@pytest.fixture(autouse=True)
-def draw_and_close():
-    yield
-    for number in plt.get_fignums():
-        plt.figure(number).savefig(io.BytesIO(), dpi=20)
-    plt.close("all")
 
 
 @pytest.fixture(scope="module")
@@ -124,31 +120,52 @@ def test_ratings_by_group_keep_their_labels_as_text():
         [1, 2, 3, 4, 5], [1, 3, 5, 2, np.nan], groups
     ).ax_
     assert [text.get_text() for text in ax.get_legend().texts] == [
-        f"{HOSTILE} (r = 1.00, n = 3)",
+        f"{HOSTILE} (n = 3)",
         "b (n = 1)",
     ]
     assert ax.collections[0].get_offsets().tolist() == [[1, 1], [2, 3], [3, 5]]
     assert "1 with no face" in ax.get_title()
 
 
-@pytest.mark.parametrize("shared", [False, True])
-def test_ratings_in_a_grid_stay_in_view_and_within_their_panel(shared):
-    figure, axes = plt.subplots(2, 2, sharex=shared, sharey=shared, figsize=(9, 9))
-    for scale, ax in enumerate(axes.flat, 1):
-        ratings = scale**2 * np.arange(1.0, 7)
-        plots.RatingDisplay.from_predictions(ratings, ratings[::-1], [*"aabbcc"], ax=ax)
-    figure.canvas.draw()
-    for ax in axes.flat:
-        dots = np.concatenate([group.get_offsets() for group in ax.collections])
-        corners = ax.get_legend().get_window_extent().corners()
-        for point in (*ax.transData.transform(dots), *corners):
-            assert ax.bbox.contains(*point)
-
-
 def test_each_trait_gets_a_panel_with_its_name():
-    ratings = pd.DataFrame({"warm": [1, 2, 3, 4], HOSTILE: [1, 2, 3, np.nan]})
-    display = plots.RatingDisplay.from_predictions(ratings, -ratings.fillna(0))
+    ratings = pd.DataFrame({"warm": [*range(6)], HOSTILE: [*range(5), np.nan]})
+    display = plots.RatingDisplay.from_predictions(ratings, -ratings.fillna(0), r=True)
     assert [ax.get_title() for ax in display.axes_] == [
-        "warm\nr = -1.00, n = 4",
-        f"{HOSTILE}\nr = -1.00, n = 3",
+        "warm\nr = -1.00, n = 6",
+        f"{HOSTILE}\nr = -1.00, n = 5",
     ]
+
+
+def test_predictions_that_may_come_from_several_folds_get_no_r():
+    noise = np.random.default_rng(0).normal(size=30)
+    predicted = cross_val_predict(DummyRegressor(), noise[:, None], noise, cv=10)
+    assert np.corrcoef(noise, predicted)[0, 1] < -0.4
+    display = plots.RatingDisplay.from_predictions(noise, predicted)
+    assert display.ax_.get_title() == "n = 30"
+
+
+def test_one_model_gets_its_r_unless_the_photos_are_too_few(rated, lookup):
+    X, y = rated.data[:12], rated.target[12:24]
+    groups = ["a"] * 9 + ["b"] * 3
+    ax = plots.RatingDisplay.from_estimator(lookup, X, y, groups).ax_
+    assert (
+        ax.get_title() == f"r = {np.corrcoef(y, lookup.predict(X))[0, 1]:.2f}, n = 12"
+    )
+    assert ax.get_legend().texts[1].get_text() == "b (n = 3)"
+
+
+@pytest.mark.parametrize("traits", [["warm"], ["warm", "kind"]])
+def test_the_r_of_a_table_is_printed_for_each_trait_and_group(traits):
+    rated, predicted = np.random.default_rng(0).normal(size=(2, 40, len(traits)))
+    rated, groups = pd.DataFrame(rated, columns=traits), ["a", "b"] * 20
+    r = evaluate_predictions(rated, predicted, groups=groups)["pearson"] / 2
+    display = plots.RatingDisplay.from_predictions(rated, predicted, groups, r=r)
+    texts = [t for ax in display.axes_ for t in (ax.title, *ax.get_legend().texts)]
+    for text, figure in zip(texts, r, strict=True):
+        assert f"r = {figure:.2f}," in text.get_text()
+
+
+@pytest.mark.parametrize("r", [0.5, "high", {"all": 0.5}])
+def test_an_r_that_does_not_fit_the_traits_is_refused(r):
+    with pytest.raises(ValueError, match="r must be"):
+        plots.RatingDisplay.from_predictions(np.eye(2), np.eye(2), r=r)

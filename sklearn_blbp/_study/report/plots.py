@@ -13,7 +13,7 @@ from ..._landmarks.layouts import LAYOUTS, outline
 from ..._mask.face_mask import FaceMaskTransformer
 from ..._model.parts import find_face
 from ...plots import BlockCountDisplay, RatingDisplay
-from ...plots._drawing import add_legend, plain
+from ...plots._text import add_legend, plain
 
 _N_ERRORS = 6
 
@@ -68,7 +68,7 @@ def learning_curves(result: Any) -> Figure:
             lines["ceiling"] = ax.axhline(ceiling, color="grey", linestyle="--", lw=1)
         ax.set(xlabel="Training photos", ylabel="Pearson's r", xlim=(0, None))
         ax.set_ylim(min(ax.get_ylim()[0], 0), 1.03)
-        add_legend(ax, [*lines.values()], [*lines], loc="lower right", frameon=False)
+        add_legend(ax, [*lines.values()], [*lines])
         _title(ax, trait)
     return figure
 
