@@ -1,39 +1,18 @@
-"""Pearson's and Spearman's correlations, with a weight for each photo."""
+"""Pearson's correlation, which is NaN for constant values and gives no warning."""
 
 import numpy as np
 
 
-def correlate(
-    x: np.ndarray, y: np.ndarray, counts: np.ndarray | None = None, *, fewest: int = 3
-) -> np.ndarray:
-    """Return Pearson's r along the last axis, or NaN where it is undefined.
-
-    ``counts`` says how often each pair is taken, as in a bootstrap sample.
-    """
-    counts = np.ones(x.shape[-1]) if counts is None else counts
+def correlate(x: np.ndarray, y: np.ndarray, *, fewest: int = 3) -> np.ndarray:
+    """Return Pearson's r along the last axis, or NaN where it is undefined."""
     if x.shape[-1] < fewest:  # Two points always lie on a line.
-        return np.full(np.broadcast_shapes(x.shape, counts.shape)[:-1], np.nan)
-    products = _standardise(x, counts) * _standardise(y, counts)
-    return np.vecdot(products, counts).clip(-1, 1)
+        return np.full(x.shape[:-1], np.nan)
+    return np.mean(standardise(x) * standardise(y), axis=-1).clip(-1, 1)
 
 
-def _standardise(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    total = counts.sum(axis=-1, keepdims=True)
-    mean = np.vecdot(values, counts)[..., np.newaxis] / total
-    centred = values - mean
-    norm = np.sqrt(np.vecdot(centred**2, counts))[..., np.newaxis]
+def standardise(values: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    """Give each row a weighted mean of 0 and an SD of 1. A constant row is NaN."""
+    mean = np.average(values, -1, weights, keepdims=True)
+    sd = np.sqrt(np.average((values - mean) ** 2, -1, weights, keepdims=True))
     # Values that differ only by rounding error count as constant.
-    varies = norm > 1e-13 * np.abs(mean) * np.sqrt(total)
-    return centred / np.where(varies, norm, np.nan)
-
-
-def ranks(levels: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """Rank the photos of each sample without sorting. Ties share their mean rank.
-
-    ``levels`` numbers the distinct values from 0, in rising order.
-    """
-    cells = levels + len(levels) * np.arange(len(counts))[:, np.newaxis]
-    sizes = np.bincount(cells.ravel(), counts.ravel(), counts.size).reshape(
-        counts.shape
-    )
-    return (sizes.cumsum(axis=1) - (sizes - 1) / 2).take(cells)
+    return (values - mean) / np.where(sd > 1e-13 * np.abs(mean), sd, np.nan)

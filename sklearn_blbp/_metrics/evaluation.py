@@ -9,13 +9,12 @@ from sklearn.utils import check_random_state
 
 from .._core.validation import (
     as_floats,
-    check_integer,
     check_number,
     number_people,
     trait_names,
 )
-from .bootstrap import Bootstrap
-from .correlation import correlate, ranks
+from .figures import measure_predictions
+from .predictions import FEWEST_FOR_R, Predictions
 from .reliability import as_sparse, split_half_reliability
 
 
@@ -23,6 +22,7 @@ def evaluate_predictions(
     y_true: Any,
     y_pred: Any,
     *,
+    folds: Any = None,
     groups: Any = None,
     people: Any = None,
     rater_scores: Any = None,
@@ -33,47 +33,52 @@ def evaluate_predictions(
 ) -> pd.DataFrame:
     """Measure predictions against ratings, over all photos and in each group.
 
+    After cross-validation, give `folds`. Do not pass the output of
+    ``cross_val_predict``, whose r is too low: see :doc:`/statistics`.
+
     Parameters
     ----------
     y_true : array or DataFrame of shape (n_photos,) or (n_photos, n_traits)
         The ratings. Each trait is measured on the photos that have a rating for it.
     y_pred : array of the same shape
-        Held-out predictions. NaN, for a photo with no face, leaves that photo out
-        of every figure.
+        One model's predictions for photos that it has not seen. NaN, for a photo with
+        no face, leaves that photo out of every figure. With `folds`, a list that holds
+        each fold's predictions for all the photos, its training photos included.
+    folds : list of (train, test) pairs, default=None
+        The rows of each fold, such as ``list(cv.split(X))``.
     groups : array of shape (n_photos,), DataFrame or dict, default=None
         A label for each photo, or several columns of labels, which give rows named
         like ``"sex=female"``. Photos with no label form the group ``"(missing)"``.
     people : array of shape (n_photos,), default=None
         Who is in each photo, such as ``check_faces(photos).groups``. The intervals
-        resample people. By default, each photo shows a different person.
+        count people. By default, each photo shows a different person.
     rater_scores : array of shape (n_photos, n_raters[, n_traits]), default=None
         Each rater's scores, with NaN where there is none.
     baseline : float or array of the shape of `y_true`, default=None
         The predictions to beat, such as each training fold's mean rating. By
-        default it is the mean of all the evaluated ratings, in every group.
-    n_resamples : int, default=2000
-        The number of bootstrap samples.
+        default it is the mean rating of the photos in that row of the table.
     confidence : float, default=0.95
         The level of the intervals, from 0.5 to 0.999.
-    random_state : int, RandomState or None, default=0
-        Seeds the bootstrap and the splits of the raters. A row's intervals do not
-        depend on which other rows are asked for.
+    n_resamples, random_state : ignored
+        The intervals come from a jackknife, which draws no random samples.
 
     Returns
     -------
     table : DataFrame
         The row ``"all"``, then a row for each group. With several traits, the index is
         (trait, group). A correlation is NaN for constant values, or for fewer than
-        three photos. The columns are:
+        three people (eight with `folds`). An interval needs five. The columns are:
 
         n
             The number of photos with a prediction.
         pearson, pearson_low, pearson_high, spearman, spearman_low, spearman_high
-            Each correlation, and its percentile bootstrap interval.
+            Each correlation, and its interval.
         mae, rmse, baseline_mae, baseline_rmse
             The mean absolute and root mean square errors.
         mean_rating, mean_prediction, bias, bias_low, bias_high
             The bias is the mean prediction minus the mean rating.
+        pearson_pooled
+            The plain r of all the held-out predictions. It is too low with `folds`.
         reliability, ceiling
             Only with `rater_scores`: the split-half reliability of the mean
             ratings, and its square root, which is the highest Pearson's r that a
@@ -85,9 +90,6 @@ def evaluate_predictions(
 
     Notes
     -----
-    The intervals treat the predictions as fixed. They are expanded percentile
-    intervals, and are NaN for fewer than five people.
-
     For the reliability, the raters are shuffled 100 times, and each photo's scores
     are dealt in that order into two halves. The halves' mean correlation :math:`r`
     is corrected to :math:`2r / (1 + r)` (Spearman–Brown), and a negative one counts
@@ -100,62 +102,71 @@ def evaluate_predictions(
     ... )
     >>> table[["n", "pearson", "mae", "baseline_mae"]].round(2).reset_index()
       group  n  pearson   mae  baseline_mae
-    0   all  6     0.85  0.50           1.0
-    1     a  3     0.87  0.33           1.0
-    2     b  3     0.50  0.67           1.0
+    0   all  6     0.85  0.50          1.00
+    1     a  3     0.87  0.33          0.67
+    2     b  3     0.50  0.67          0.67
+
+    Under cross-validation:
+
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sklearn.linear_model import Ridge
+    >>> from sklearn.model_selection import KFold
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> folds = list(KFold(10).split(X))
+    >>> by_fold = [Ridge().fit(X[train], y[train]).predict(X) for train, _ in folds]
+    >>> float(evaluate_predictions(y, by_fold, folds=folds).pearson["all"].round(2))
+    0.69
     """
-    rated, predicted, traits = check_predictions(y_true, y_pred)
-    is_scored = ~np.isnan(rated + predicted)
-    guessed = _check_baseline(baseline, rated, is_scored)
+    rated, by_fold, fold, traits = _check_folds(y_true, y_pred, folds)
     scores = check_scores(rater_scores, *rated.shape)
     persons = number_people(people, len(rated))
-    bootstrap = Bootstrap(
-        check_integer("n_resamples", n_resamples, 1),
-        check_number("confidence", confidence, 0.5, 0.999),
-        draw_seed(random_state),
-    )
+    confidence = check_number("confidence", confidence, 0.5, 0.999)
+    fewest = 3 if folds is None else FEWEST_FOR_R
     subsets = {"all": np.arange(len(rated)), **rows_by_group(groups, len(rated))}
     table = []
     for trait in range(rated.shape[1]):
-        for subset in subsets.values():
-            rows = subset[is_scored[subset, trait]]
-            columns = (values[rows, trait] for values in (rated, predicted, guessed))
-            table.append(figures := _measure(bootstrap, persons[rows], *columns))
+        held_out = Predictions(
+            rated[:, trait], by_fold[..., trait], fold, persons, fewest
+        )
+        guessed = _check_baseline(baseline, rated.shape, trait, held_out.is_scored)
+        for rows in map(held_out.scored, subsets.values()):
+            figures = measure_predictions(held_out, rows, guessed, confidence)
+            table.append(figures)
             if scores is not None:
                 given = as_sparse(scores[rows, :, trait])
-                figures["reliability"] = split_half_reliability(given, bootstrap.seed)
+                figures["reliability"] = split_half_reliability(
+                    given, draw_seed(random_state)
+                )
                 figures["ceiling"] = np.sqrt(figures["reliability"])
     index = pd.MultiIndex.from_product([traits, subsets], names=["trait", "group"])
     return pd.DataFrame(table, index if len(traits) > 1 else index.droplevel("trait"))
 
 
-def _measure(
-    bootstrap: Bootstrap, people: np.ndarray, *columns: np.ndarray
-) -> dict[str, float]:
-    rated, predicted, guessed = columns
-    levels = [np.unique(y, return_inverse=True)[1] for y in (rated, predicted)]
-
-    def measure(counts: np.ndarray) -> dict[str, np.ndarray]:
-        pearson = correlate(rated, predicted, counts)
-        spearman = correlate(ranks(levels[0], counts), ranks(levels[1], counts), counts)
-        return {
-            "pearson": pearson,
-            "spearman": np.where(np.isnan(pearson), np.nan, spearman),
-            "bias": counts @ (predicted - rated) / counts.sum(axis=1),
-        }
-
-    intervals = bootstrap(measure, people)
-    bias = {name: intervals.pop(name) for name in ("bias", "bias_low", "bias_high")}
-    figures = {"n": len(rated), **intervals}
-    for prefix, errors in (("", predicted - rated), ("baseline_", guessed - rated)):
-        figures[f"{prefix}mae"] = _mean(np.abs(errors))
-        figures[f"{prefix}rmse"] = np.sqrt(_mean(errors**2))
-    means = {"mean_rating": _mean(rated), "mean_prediction": _mean(predicted)}
-    return figures | means | bias
-
-
-def _mean(values: np.ndarray) -> float:
-    return values.mean() if len(values) else np.nan
+def _check_folds(
+    y_true: Any, y_pred: Any, folds: Any
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[str]]:
+    """Return the ratings, each fold's predictions, each photo's fold and the traits."""
+    if folds is None:
+        rated, predicted, traits = check_predictions(y_true, y_pred)
+        return rated, predicted[np.newaxis], np.zeros(len(rated), int), traits
+    try:
+        rows = [np.arange(len(y_true))[test] for _, test in folds]
+    except (TypeError, ValueError, IndexError) as error:
+        raise ValueError(f"folds must be (train, test) rows: {error}") from None
+    if np.shape(y_pred)[:2] != (len(rows), len(y_true)):
+        raise ValueError(
+            f"With these folds, y_pred must hold {len(rows)} models' predictions for "
+            f"all {len(y_true)} photos; got the shape {np.shape(y_pred)}."
+        )
+    fold = np.full(len(y_true), -1)
+    for number, test in enumerate(rows):
+        if (fold[test] >= 0).any():
+            raise ValueError("folds must test each photo at most once.")
+        fold[test] = number
+    rated, by_fold, traits = zip(
+        *(check_predictions(y_true, p) for p in y_pred), strict=True
+    )
+    return rated[0], np.stack(by_fold), fold, traits[0]
 
 
 def check_predictions(
@@ -210,14 +221,13 @@ def _as_table(name: str, values: Any, shape: tuple[int, ...] = ()) -> np.ndarray
 
 
 def _check_baseline(
-    baseline: Any, rated: np.ndarray, is_scored: np.ndarray
-) -> np.ndarray:
+    baseline: Any, shape: tuple[int, ...], trait: int, is_scored: np.ndarray
+) -> np.ndarray | None:
     if baseline is None:
-        means = [_mean(y[kept]) for y, kept in zip(rated.T, is_scored.T, strict=True)]
-        baseline = np.broadcast_to(means, rated.shape)
+        return None
     if np.isscalar(baseline):
-        baseline = np.full(rated.shape, baseline)
-    guessed = _as_table("baseline", baseline, rated.shape)
+        baseline = np.full(shape, baseline)
+    guessed = _as_table("baseline", baseline, shape)[:, trait]
     if np.isnan(guessed[is_scored]).any():
         raise ValueError("baseline is NaN for a photo that has a prediction.")
     return guessed

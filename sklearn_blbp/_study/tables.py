@@ -5,9 +5,9 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from .._metrics.bootstrap import Bootstrap
-from .._metrics.correlation import correlate
 from .._metrics.evaluation import draw_seed, evaluate_predictions, rows_by_group
+from .._metrics.figures import compare_models
+from .._metrics.predictions import Predictions
 from .._metrics.reliability import (
     as_sparse,
     intraclass_correlations,
@@ -95,13 +95,11 @@ def comparisons_table(
 
 
 def _difference(columns: np.ndarray, people: np.ndarray, seed: int) -> dict[str, float]:
-    rated, first, second = columns
-
-    def measure(counts: np.ndarray) -> dict[str, np.ndarray]:
-        gain = correlate(rated, second, counts) - correlate(rated, first, counts)
-        return {"difference": gain}
-
-    return Bootstrap(seed=seed)(measure, people)
+    fold, people = np.zeros(len(people), int), np.unique(people, return_inverse=True)[1]
+    first, second = (
+        Predictions(columns[0], p[None], fold, people) for p in columns[1:]
+    )
+    return compare_models(second, first)
 
 
 def rater_tables(
