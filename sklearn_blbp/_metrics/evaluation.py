@@ -9,13 +9,14 @@ from sklearn.utils import check_random_state
 
 from .._core.validation import (
     as_floats,
+    check_flags,
     check_number,
     number_people,
     trait_names,
 )
-from .figures import measure_predictions
+from .figures import correct_for_noise, measure_predictions
 from .predictions import FEWEST_FOR_R, Predictions
-from .reliability import as_sparse, split_half_reliability
+from .reliability import measure_reliability
 
 
 def evaluate_predictions(
@@ -26,9 +27,10 @@ def evaluate_predictions(
     groups: Any = None,
     people: Any = None,
     rater_scores: Any = None,
+    has_raters: bool = True,
     baseline: Any = None,
-    n_resamples: int = 2000,
     confidence: float = 0.95,
+    n_resamples: int = 2000,
     random_state: Any = 0,
 ) -> pd.DataFrame:
     """Measure predictions against ratings, over all photos and in each group.
@@ -54,6 +56,9 @@ def evaluate_predictions(
         count people. By default, each photo shows a different person.
     rater_scores : array of shape (n_photos, n_raters[, n_traits]), default=None
         Each rater's scores, with NaN where there is none.
+    has_raters : bool, default=True
+        False if a column of `rater_scores` mixes raters, as it does when the table of
+        ratings does not say who rated.
     baseline : float or array of the shape of `y_true`, default=None
         The predictions to beat, such as each training fold's mean rating. By
         default it is the mean rating of the photos in that row of the table.
@@ -79,21 +84,14 @@ def evaluate_predictions(
             The bias is the mean prediction minus the mean rating.
         pearson_pooled
             The plain r of all the held-out predictions. It is too low with `folds`.
-        reliability, ceiling
-            Only with `rater_scores`: the split-half reliability of the mean
-            ratings, and its square root, which is the highest Pearson's r that a
-            model could be expected to reach.
+        reliability, ceiling, pearson_corrected, and the last one's _low and _high
+            Only with `rater_scores`: the :ref:`reliability <reliability>` of the mean
+            ratings; its square root, which is the highest r that a model can be
+            expected to reach; and r divided by that ceiling.
 
     See Also
     --------
     evaluate_study : From photos and ratings to this table, and much more.
-
-    Notes
-    -----
-    For the reliability, the raters are shuffled 100 times, and each photo's scores
-    are dealt in that order into two halves. The halves' mean correlation :math:`r`
-    is corrected to :math:`2r / (1 + r)` (Spearman–Brown), and a negative one counts
-    as 0. Photos with fewer than two scores take no part.
 
     Examples
     --------
@@ -121,6 +119,7 @@ def evaluate_predictions(
     scores = check_scores(rater_scores, *rated.shape)
     persons = number_people(people, len(rated))
     confidence = check_number("confidence", confidence, 0.5, 0.999)
+    check_flags(has_raters=has_raters)
     fewest = 3 if folds is None else FEWEST_FOR_R
     subsets = {"all": np.arange(len(rated)), **rows_by_group(groups, len(rated))}
     table = []
@@ -133,11 +132,9 @@ def evaluate_predictions(
             figures = measure_predictions(held_out, rows, guessed, confidence)
             table.append(figures)
             if scores is not None:
-                given = as_sparse(scores[rows, :, trait])
-                figures["reliability"] = split_half_reliability(
-                    given, draw_seed(random_state)
-                )
-                figures["ceiling"] = np.sqrt(figures["reliability"])
+                found = measure_reliability(scores[rows, :, trait], has_raters)
+                figures |= {"reliability": found.reliability, "ceiling": found.ceiling}
+                figures |= correct_for_noise(figures, found._asdict())
     index = pd.MultiIndex.from_product([traits, subsets], names=["trait", "group"])
     return pd.DataFrame(table, index if len(traits) > 1 else index.droplevel("trait"))
 
