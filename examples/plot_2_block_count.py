@@ -29,7 +29,7 @@ else:
     faces = make_rated_faces(100, random_state=0)
 
 # %%
-# Ten grids and ten folds make 100 fits, but each photo's landmarks are found only once.
+# Ten grids and five folds make 50 fits, but each photo's landmarks are found only once.
 model = make_pipeline(
     FaceMaskTransformer(n_jobs=-1),
     LBPRotTransformer(),
@@ -40,12 +40,14 @@ search = GridSearchCV(
     model,
     {"blockhistogramtransformer__n_blocks": range(1, 11)},
     scoring=pearson_scorer,
-    cv=KFold(10, shuffle=True, random_state=0),
+    cv=KFold(5, shuffle=True, random_state=0),
 ).fit(faces.data, faces.target)
 print(search.best_params_)
 
 # %%
 # The synthetic score depends on the number of blemishes and not on their place, so
 # a small number of blocks does well. Real ratings are predicted better with more.
+# Use the curve to compare grids. Each point is the mean of the folds' r, which is
+# lower than the true r if the folds are small.
 BlockCountDisplay.from_search(search)
 plt.show()

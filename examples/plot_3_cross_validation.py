@@ -10,7 +10,8 @@ You can run this example on your own data.
 import sys
 
 import matplotlib.pyplot as plt
-from sklearn.model_selection import GroupKFold, cross_val_predict, cross_val_score
+import numpy as np
+from sklearn.model_selection import GroupKFold, cross_val_score
 
 from sklearn_blbp import (
     check_faces,
@@ -30,20 +31,32 @@ else:
 # Leave out photos that cannot be used, and keep each person in one fold.
 report = check_faces(faces.data, n_jobs=-1)
 photos, ratings = faces.data[report.usable], faces.target[report.usable]
-folds = {
-    "cv": GroupKFold(5, shuffle=True, random_state=0),
-    "groups": report.groups[report.usable],
-}
-
-for preset in ("paper", "accurate"):
-    model = make_blbp_pipeline(preset, n_jobs=-1)
-    scores = cross_val_score(model, photos, ratings, scoring=pearson_scorer, **folds)
-    print(f"{preset}: r = {scores.mean():.2f} ± {scores.std():.2f}")
+people = report.groups[report.usable]
+folds = list(GroupKFold(5, shuffle=True, random_state=0).split(photos, groups=people))
 
 # %%
-# Out-of-fold predictions give bootstrap intervals, and errors beside those of always
-# predicting the mean. ``evaluate_study`` does all of this in one call.
-predicted = cross_val_predict(model, photos, ratings, **folds)
-print(evaluate_predictions(ratings, predicted, people=folds["groups"]).T.round(2))
-RatingDisplay.from_predictions(ratings, predicted)
+# The scorer gives the r of each fold, which is a quick way to compare models. Do not
+# report the mean of these values, because it is too low if the folds are small.
+for preset in ("paper", "accurate"):
+    model = make_blbp_pipeline(preset, n_jobs=-1)
+    scores = cross_val_score(model, photos, ratings, scoring=pearson_scorer, cv=folds)
+    print(f"{preset}: the folds' r = {scores.round(2)}")
+
+# %%
+# For a paper, use the r that :doc:`the folds do not bias </statistics>`. To compute it,
+# each fold's model must predict all the photos. The table also has intervals, and
+# compares the errors with those of always predicting the mean rating.
+# ``evaluate_study`` does all of this in one call.
+by_fold = [
+    model.fit(photos[train], ratings[train]).predict(photos) for train, _ in folds
+]
+table = evaluate_predictions(ratings, by_fold, folds=folds, people=people)
+print(table.T.round(2))
+
+# %%
+# The plot shows each photo's prediction from the fold that held the photo out.
+held_out = np.empty(len(photos))
+for predicted, (_, test) in zip(by_fold, folds, strict=True):
+    held_out[test] = predicted[test]
+RatingDisplay.from_predictions(ratings, held_out, r=table["pearson"])
 plt.show()

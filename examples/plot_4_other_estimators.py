@@ -29,7 +29,7 @@ model = make_pipeline(
 
 print(model[:-1].fit_transform(faces.data).iloc[:3, :3])
 scores = cross_val_score(model, faces.data, faces.target, scoring=blbp.pearson_scorer)
-print(f"Ridge on the synthetic score: r = {scores.mean():.2f}")
+print(f"Ridge on the synthetic score, r in each fold: {scores.round(2)}")
 
 # %%
 # Without the first step, the other steps take plain images. Here they classify patches

@@ -23,10 +23,12 @@ else:
 # A synthetic score shows how the comparison runs, and says nothing about which method
 # predicts people's ratings best.
 result = reproduce_paper(faces.data, faces.target, cv=5, n_jobs=-1)
-print(result.table.round(2).to_string())
+table = result.table[["r", "r_low", "r_high", "paper_own_set"]]
+print(table.round(2).to_string())
 
-mean, spread = result.table.iloc[::-1, 0], result.table.iloc[::-1, 1]
 _, ax = plt.subplots(figsize=(6, 3), layout="constrained")
-ax.barh(mean.index, mean, xerr=spread)
-ax.set_xlabel("Pearson r, mean and standard deviation over folds")
+ax.hlines(table.index, table["r_low"], table["r_high"])
+ax.plot(table["r"], table.index, "o")
+ax.invert_yaxis()
+ax.set_xlabel("Pearson's r, with its 95% interval")
 plt.show()

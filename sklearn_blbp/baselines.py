@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from sklearn.base import clone
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.decomposition import PCA
-from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
@@ -18,11 +19,12 @@ from ._features.gabor import GaborTransformer
 from ._features.histogram import BlockHistogramTransformer
 from ._features.lbp import LBPRotTransformer
 from ._mask.face_mask import FaceMaskTransformer
-from ._metrics.pearson import pearson_scorer
+from ._metrics.pearson import pearson_r
+from ._metrics.predictions import FEWEST_FOR_R, Predictions
 from ._model.presets import make_blbp_pipeline, make_block_count_search
 from ._score.nearest import BlockNearestScoreRegressor
 from ._study.check import check_faces
-from ._study.folds import make_folds
+from ._study.folds import Folds, make_folds
 
 __all__ = ["paper_methods", "reproduce_paper"]
 
@@ -141,10 +143,15 @@ def reproduce_paper(
         table : DataFrame
             A row for each of :func:`paper_methods`, and one for "Accurate preset".
             ``mean_r`` and ``sd_r`` are the mean and sample standard deviation of the
-            folds' Pearson r. ``paper_own_set`` and ``paper_zhang_2011`` are the
-            figures published for the paper's two sets of faces.
+            folds' Pearson r. Small folds pull this mean down, and both columns are NaN
+            if a fold has fewer than eight photos. ``paper_own_set`` and
+            ``paper_zhang_2011`` are the figures published for the paper's two sets of
+            faces. ``r``, ``r_low`` and ``r_high`` are the figures to report: the r
+            that :doc:`the folds do not bias </statistics>`, and its 95% interval. If
+            several folds test a photo, these three use the last of them.
         search : GridSearchCV
             BLBP, searched over ``n_blocks`` from 1 to 10. Its ``cv`` lists the folds.
+            Its scores are means like ``mean_r``, so do not use them if that is NaN.
 
     Examples
     --------
@@ -152,7 +159,7 @@ def reproduce_paper(
     >>> faces = make_rated_faces(20, random_state=0)
     >>> results = reproduce_paper(faces.data, faces.target, cv=2)
     >>> list(results.table)
-    ['mean_r', 'sd_r', 'paper_own_set', 'paper_zhang_2011']
+    ['mean_r', 'sd_r', 'paper_own_set', 'paper_zhang_2011', 'r', 'r_low', 'r_high']
     >>> len(results.search.cv_results_["params"])
     10
     """
@@ -180,11 +187,30 @@ def reproduce_paper(
     # methods' faces out of the cache.
     methods = paper_methods(n_jobs)
     methods["Accurate preset"] = make_blbp_pipeline("accurate", n_jobs)
-    shared = {"cv": folds, "scoring": pearson_scorer, "error_score": "raise"}
-    scores = {
-        name: cross_val_score(methods[name], photos, ratings, **shared)
+    rows = {
+        name: _measure(methods[name], photos, ratings, folds, people)
         for name in tqdm(methods, "Methods", unit="method", disable=not verbose)
     }
-    by_fold = pd.DataFrame(scores)
-    table = pd.DataFrame({"mean_r": by_fold.mean(), "sd_r": by_fold.std()})
-    return Bunch(table=table.join(_PUBLISHED).rename_axis("method"), search=search)
+    table = pd.DataFrame.from_dict(rows, orient="index").join(_PUBLISHED)
+    columns = ["mean_r", "sd_r", *_PUBLISHED, "r", "r_low", "r_high"]
+    return Bunch(
+        table=table.reindex(columns=columns).rename_axis("method"), search=search
+    )
+
+
+def _measure(
+    method: Pipeline, photos: list[Any], y: np.ndarray, folds: Folds, people: np.ndarray
+) -> dict[str, float]:
+    """Cross-validate one method, and return its row of the table."""
+    by_fold, fold = np.empty((len(folds), len(y))), np.full(len(y), -1)
+    for number, (train, test) in enumerate(folds):
+        model = clone(method).fit([photos[row] for row in train], y[train])
+        by_fold[number], fold[test] = model.predict(photos), number
+    figures = Predictions(y, by_fold, fold, people).correlation().columns("r", 0.95)
+    if min(len(test) for _, test in folds) < FEWEST_FOR_R:
+        return figures
+    r = pd.Series(
+        pearson_r(y[test], predicted[test])
+        for predicted, (_, test) in zip(by_fold, folds, strict=True)
+    )
+    return figures | {"mean_r": r.mean(), "sd_r": r.std()}

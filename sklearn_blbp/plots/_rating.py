@@ -8,6 +8,7 @@ import numpy as np
 
 from .._metrics.correlation import correlate
 from .._metrics.evaluation import check_predictions, rows_by_group
+from .._metrics.predictions import FEWEST_FOR_R
 from ._display import Display
 from ._drawing import N_COLOURS
 from ._text import add_legend, set_title
@@ -31,8 +32,9 @@ class RatingDisplay(Display):
     r : bool, float or Series, default=False
         The Pearson's r to print. Give a number, or the column ``"pearson"`` of
         :func:`~sklearn_blbp.evaluate_predictions`, which also has the r of each group
-        and trait. True prints the r of the points. Use True only if one fitted model
-        made all the predictions: over the folds of a cross-validation, it is too low.
+        and trait. True prints the r of the points, if there are at least eight. Use
+        True only if one fitted model made all the predictions. If they come from the
+        folds of a cross-validation, the r of the points is too low.
 
     Attributes
     ----------
@@ -159,7 +161,8 @@ class RatingDisplay(Display):
     ) -> float:
         """Return the r of one group, or NaN if none is to be printed."""
         if isinstance(self.r, bool):
-            return float(correlate(rated, predicted, fewest=5)) if self.r else np.nan
+            r = correlate(rated, predicted, fewest=FEWEST_FOR_R)
+            return float(r) if self.r else np.nan
         figures = {"all": self.r} if isinstance(self.r, Real) else self.r
         key = group if trait is None else (trait, group)
         if not hasattr(figures, "get") or (group == "all" and key not in figures):

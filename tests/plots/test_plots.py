@@ -128,11 +128,11 @@ def test_ratings_by_group_keep_their_labels_as_text():
 
 
 def test_each_trait_gets_a_panel_with_its_name():
-    ratings = pd.DataFrame({"warm": [*range(6)], HOSTILE: [*range(5), np.nan]})
+    ratings = pd.DataFrame({"warm": [*range(9)], HOSTILE: [*range(8), np.nan]})
     display = plots.RatingDisplay.from_predictions(ratings, -ratings.fillna(0), r=True)
     assert [ax.get_title() for ax in display.axes_] == [
-        "warm\nr = -1.00, n = 6",
-        f"{HOSTILE}\nr = -1.00, n = 5",
+        "warm\nr = -1.00, n = 9",
+        f"{HOSTILE}\nr = -1.00, n = 8",
     ]
 
 

@@ -6,7 +6,7 @@ from sklearn.base import clone
 from sklearn.model_selection import KFold
 from sklearn.neighbors import KNeighborsRegressor
 
-from sklearn_blbp import NoFaceError, make_blbp_pipeline
+from sklearn_blbp import NoFaceError, evaluate_predictions, make_blbp_pipeline
 from sklearn_blbp._study.folds import make_folds
 from sklearn_blbp.baselines import paper_methods, reproduce_paper
 
@@ -60,8 +60,28 @@ def test_table_matches_a_loop_over_the_folds(rated, results):
         ]
         expected = np.mean(r), np.std(r, ddof=1)
         assert_allclose(results.table.loc[name].iloc[:2], expected, atol=1e-4)
-    assert results.table.loc["BLBP"].iloc[2:].tolist() == [0.874, 0.852]
-    assert results.table.loc["Accurate preset"].iloc[2:].isna().all()
+    assert results.table.loc["BLBP"].iloc[2:4].tolist() == [0.874, 0.852]
+    assert results.table.loc["Accurate preset"].iloc[2:4].isna().all()
+
+
+def test_small_folds_give_the_unbiased_r_and_no_mean_of_the_folds(rated):
+    X, y, folds = rated.data[:9], rated.target[:9], list(KFold(3).split(range(9)))
+    table = reproduce_paper(X, y, cv=folds).table
+    assert table[["mean_r", "sd_r"]].isna().all(axis=None)
+    by_fold = [
+        make_blbp_pipeline().fit(X[rows], y[rows]).predict(X) for rows, _ in folds
+    ]
+    expected = evaluate_predictions(y, by_fold, folds=folds).loc["all"]
+    assert_allclose(
+        table.loc["BLBP", ["r", "r_low", "r_high"]],
+        expected[["pearson", "pearson_low", "pearson_high"]],
+        equal_nan=False,
+    )
+
+
+def test_six_photos_give_no_r(rated):
+    table = reproduce_paper(rated.data[:6], rated.target[:6], cv=KFold(2)).table
+    assert table.filter(regex="^(?!paper)").isna().all(axis=None)
 
 
 def test_the_search_uses_the_same_folds(results):
