@@ -80,6 +80,7 @@ def click_to_photo():
         page.goto(link)
         page.get_by_role("textbox").fill("rater")
         page.keyboard.press("Enter")
+        page.get_by_role("button", name="Continue").click()
         page.get_by_role("img").wait_for()
         page.evaluate(TIME_CLICKS)
         for _ in range(N_CLICKS):

@@ -33,7 +33,9 @@ def replace(path: Path, content: bytes, *, private: bool = False) -> None:
     except LockedFileError as error:
         error.kept.unlink()  # Each retry would leave another copy of the ratings.
         raise PermissionError(errno.EACCES, LOCKED_FILE, str(path)) from error
-    if sys.platform != "win32":  # A rename is safe only once the folder is synced.
+    # Syncing the folder makes the rename safe from a power cut. Windows and some
+    # network drives cannot do that, and the file has been replaced all the same.
+    with suppress(OSError):
         folder = os.open(path.parent, os.O_RDONLY)
         try:
             os.fsync(folder)

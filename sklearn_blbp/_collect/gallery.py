@@ -1,6 +1,6 @@
 """The photos as raters see them: upright JPEGs that are made in memory."""
 
-import hmac
+import hashlib
 import io
 from collections.abc import Sequence
 from functools import lru_cache
@@ -13,7 +13,7 @@ from PIL import Image, ImageFilter
 from .._core.threads import job_threads, map_threads
 from .._mask.face_mask import FaceMaskTransformer, NoFaceError
 from .._photo.photo import Photo, UnreadablePhotoError
-from .text import as_cell, is_plain
+from .text import as_cell, is_plain, opaque_id
 
 _LONG_SIDE = 1000
 _FACE_HEIGHT = 720
@@ -25,8 +25,9 @@ class Gallery:
     """The usable photos of a folder, numbered from 0.
 
     The ratings file calls the photos by their ``names``. A browser gets only their
-    ``ids``, which do not reveal the names. ``faults`` says why each unusable photo was
-    left out. ``aspect`` is the median ratio of width to height.
+    ``ids``, which change with a photo's name or content. ``digests`` has the SHA-256
+    of each name's file. ``faults`` says why each unusable photo was left out.
+    ``aspect`` is the median ratio of width to height.
     """
 
     def __init__(
@@ -42,6 +43,7 @@ class Gallery:
         progress = "Reading photos" if verbose else None
         names = {path: path.relative_to(folder).as_posix() for path in paths}
         self.faults: dict[Path, str] = {}
+        self._first_digests: dict[Path, str] = {}
 
         def aspect_of(path: Path) -> float | None:
             if not is_plain(names[path]):
@@ -58,10 +60,9 @@ class Gallery:
         self.aspect = median([aspect for aspect in aspects if aspect] or [1])
         self._paths = [path for path in paths if path not in self.faults]
         self.names = [_image_cell(names[path]) for path in self._paths]
-        self.ids = [
-            hmac.digest(seed.encode(), name.encode(), "sha256")[:12].hex()
-            for name in self.names
-        ]
+        digests = [self._first_digests[path] for path in self._paths]
+        self.digests = dict(zip(self.names, digests, strict=True))
+        self.ids = [opaque_id(seed, name + self.digests[name]) for name in self.names]
         self.number_of_id = {id_: number for number, id_ in enumerate(self.ids)}
 
     def jpeg(self, number: int) -> bytes:
@@ -71,6 +72,9 @@ class Gallery:
     def _encode(self, path: Path) -> bytes:
         encoded = io.BytesIO()
         self._draw(path).save(encoded, "JPEG", quality=92, subsampling="4:4:4")
+        digest = hashlib.sha256(path.read_bytes()).hexdigest()
+        if self._first_digests.setdefault(path, digest) != digest:
+            raise ValueError("the file has changed since the server started")
         return encoded.getvalue()
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -43,7 +44,7 @@ class RatingsFile:
 
     def __init__(self, path: Path, tell: Callable[[str], object]) -> None:
         self.path = path
-        self._tell = tell
+        self.tell = tell
         self._lines = {rating: _line(rating) for rating in _read(path)}
         self._last_written: tuple[int, ...] | None = None
 
@@ -51,6 +52,10 @@ class RatingsFile:
     def ratings(self) -> list[Rating]:
         """The rows, oldest first."""
         return list(self._lines)
+
+    def beside(self, ending: str) -> Path:
+        """Return the path of a companion file, such as ``ratings.csv.ending``."""
+        return self.path.with_name(f"{self.path.name}.{ending}")
 
     def add(self, rating: Rating) -> None:
         """Append a row, at a cost that does not depend on the file's length."""
@@ -80,11 +85,11 @@ class RatingsFile:
         found = self.path.read_bytes() if exists else b""
         if found != ours:
             if found:
-                name = f"{self.path.name}.{datetime.now():%Y%m%d-%H%M%S-%f}.bak"
-                durable.replace(self.path.with_name(name), found, private=True)
-                self._tell(
+                backup = self.beside(f"{datetime.now():%Y%m%d-%H%M%S-%f}.bak")
+                durable.replace(backup, found, private=True)
+                self.tell(
                     f"warning: '{self.path}' was changed outside this command, and has "
-                    f"been written again. The changed version is kept as '{name}'."
+                    f"been written again. The changed version is in '{backup.name}'."
                 )
             durable.replace(self.path, ours)
         self._last_written = self._fingerprint()
@@ -142,6 +147,11 @@ def _read(path: Path) -> list[Rating]:
                 f"Line {number} of '{path}' is not a rating: {line.strip()[:200]!r}. "
                 "Correct it, or choose another --output."
             ) from None
+        if re.fullmatch(r"\d\.\d+E\+\d\d", rating.rater):
+            raise ValueError(
+                f"A spreadsheet has rounded the rater's code on line {number} of "
+                f"'{path}' to {rating.rater}. Put the whole code back."
+            )
         key = rating.rater.casefold(), rating.image, rating.trait
         if key in ratings:
             raise ValueError(

@@ -12,6 +12,7 @@ from .app import MAX_REQUEST_BYTES
 
 _MAX_HEADER_BYTES = 2**16  # Other programs on this host may have set large cookies.
 _MAX_CONNECTIONS = 500  # A browser opens several, and Windows can watch only 512.
+_SPARE_FILES = 64  # For the ratings, the photos and Python itself.
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -51,9 +52,24 @@ def serve(app: Flask, listener: socket.socket) -> None:
         app,
         sockets=[listener],
         threads=8,
-        connection_limit=_MAX_CONNECTIONS,
-        channel_timeout=30,
+        connection_limit=_connection_limit(),
+        channel_timeout=15,  # Idle connections must soon make room for other raters.
+        cleanup_interval=1,
         max_request_header_size=_MAX_HEADER_BYTES,
         max_request_body_size=MAX_REQUEST_BYTES,
         outbuf_overflow=sys.maxsize,  # Never buffer a photo in a temporary file.
     ).run()
+
+
+def _connection_limit() -> int:
+    """Leave room to save ratings, because each connection counts as an open file."""
+    if sys.platform == "win32":
+        return _MAX_CONNECTIONS
+    import resource
+
+    needed = _MAX_CONNECTIONS + _SPARE_FILES
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    soft, hard = (needed if n == resource.RLIM_INFINITY else n for n in limits)
+    if soft < needed:  # macOS starts at 256, and lets a program ask for more.
+        resource.setrlimit(resource.RLIMIT_NOFILE, (min(needed, hard), limits[1]))
+    return min(needed, hard) - _SPARE_FILES

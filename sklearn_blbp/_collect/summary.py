@@ -5,16 +5,20 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import csr_array
 
-from .._core.messages import count
+from .._core.messages import count, some_of
 from .._metrics.reliability import split_half_reliability
 from .ratings_file import Rating
 
 
-def summarise(ratings: Sequence[Rating], trait: str) -> str:
+def summarise(ratings: Sequence[Rating], trait: str, photos: Sequence[str]) -> str:
     """Describe one trait's ratings in a line. Skipped photos do not count."""
     rows = [row for row in ratings if row.trait == trait and row.score is not None]
+    unrated = sorted(set(photos) - {row.image for row in rows})
+    gaps = "Every photo has a rating."
+    if unrated:
+        gaps = f"No rating yet for {count(len(unrated), 'photo')}: {some_of(unrated)}."
     if not rows:
-        return f"{trait}: no ratings yet."
+        return f"{trait}: {gaps}"
     images, photo = np.unique([row.image for row in rows], return_inverse=True)
     codes, rater = np.unique([row.rater for row in rows], return_inverse=True)
     scores = csr_array((np.array([row.score for row in rows], float), (photo, rater)))
@@ -27,5 +31,5 @@ def summarise(ratings: Sequence[Rating], trait: str) -> str:
     )
     return (
         f"{trait}: {count(len(rows), 'rating')} of {count(len(images), 'photo')} by "
-        f"{count(len(codes), 'rater')}. {verdict}"
+        f"{count(len(codes), 'rater')}. {gaps} {verdict}"
     )

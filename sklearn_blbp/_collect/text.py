@@ -1,6 +1,7 @@
 """Users' text, in the form that it has in the ratings file."""
 
 import csv
+import hmac
 import unicodedata
 
 from .._core.tables import csv_line
@@ -19,6 +20,19 @@ def clean_name(text: str, what: str) -> str:
     if not 0 < len(name) <= MAX_NAME_LENGTH or not is_plain(name):
         raise ValueError(f"{what} needs 1 to {MAX_NAME_LENGTH} ordinary characters.")
     return name
+
+
+def code_key(code: str) -> str:
+    """Return what identifies a rater's code, whatever a program has done to it.
+
+    Phones add capital letters, and spreadsheets save ``002`` as ``2``.
+    """
+    return code.lstrip("0") if code.isdecimal() else code.casefold()
+
+
+def opaque_id(seed: str, text: str) -> str:
+    """Return hexadecimal digits that identify a text, and do not reveal it."""
+    return hmac.digest(seed.encode(), text.encode(), "sha256")[:12].hex()
 
 
 def as_cell(text: str) -> str:

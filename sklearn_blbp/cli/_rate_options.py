@@ -1,11 +1,14 @@
 """The options that say what the rating page asks, and where it is served."""
 
 from argparse import ArgumentParser
+from pathlib import Path
 
 
 def add_rate_options(command: ArgumentParser) -> None:
     """Add the options of ``sklearn-blbp rate``."""
-    asking = command.add_argument_group("what raters are asked")
+    asking = command.add_argument_group(
+        "what raters are asked", "A study that resumes remembers these options."
+    )
     asking.add_argument(
         "--trait",
         metavar="WORD",
@@ -25,7 +28,6 @@ def add_rate_options(command: ArgumentParser) -> None:
         metavar=("LOW", "HIGH"),
         type=int,
         nargs=2,
-        default=(1, 10),
         help="the lowest and the highest score (default: 1 10)",
     )
     asking.add_argument(
@@ -45,7 +47,32 @@ def add_rate_options(command: ArgumentParser) -> None:
     asking.add_argument(
         "--masked",
         action="store_true",
+        default=None,
         help="show the masked face instead of the whole photo",
+    )
+    asking.add_argument(
+        "--shuffle-traits",
+        action="store_true",
+        default=None,
+        help="give each rater the blocks in a random order",
+    )
+    asking.add_argument(
+        "--intro",
+        metavar="FILE",
+        type=Path,
+        help="plain text to show first, such as consent and instructions; "
+        "going on is recorded",
+    )
+    asking.add_argument(
+        "--code-parameter",
+        metavar="NAME",
+        help="take the rater's code from this parameter of the link, with no form",
+    )
+    asking.add_argument(
+        "--finish",
+        metavar="TEXT",
+        help="text to show at the end, such as a completion code; "
+        "an https address becomes a link",
     )
     serving = command.add_argument_group("where the page is served")
     serving.add_argument(

@@ -4,14 +4,10 @@ from datetime import datetime
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from sklearn_blbp._collect import schedule
 from sklearn_blbp._collect.ratings_file import Rating
-from sklearn_blbp._collect.schedule import Schedule
 from sklearn_blbp._collect.summary import summarise
-from sklearn_blbp._collect.task import make_task
+from sklearn_blbp._collect.task import RatingTask, apply_options
 
 
 def test_a_row_per_answer(study, rows, output):
@@ -47,9 +43,30 @@ def test_undo_removes_the_row_and_shows_the_photo_again(study, rows):
     assert [row["score"] for row in rows()] == ["1", "3", "4"]
 
 
+def test_a_retry_is_told_that_it_was_saved_and_changes_nothing(open_study, scores):
+    study = open_study()
+    study.answer("ann", 1)
+    step = study.view("ann")["steps"][0]
+    last = study.answer("ann", 2, step).json["last"]
+    study = open_study()
+    assert study.answer("ann", 2, step).json["accepted"]
+    assert scores() == ["1", "2"]
+    for _ in range(2):
+        assert study.undo("ann", last).json["accepted"]
+        assert scores() == ["1"]
+
+
+def test_undo_reaches_every_answer_after_a_restart(open_study, rows):
+    open_study(traits=["kind", "old"]).finish("ann")
+    study = open_study()
+    while last := study.view("ann")["last"]:
+        assert study.undo("ann").json["steps"][0]["photo"] == last["photo"]
+    assert not rows()
+
+
 def test_an_undo_cannot_reach_another_rater(study, rows):
     last = study.answer("ann", 1).json["last"]
-    assert not study.undo("bob", last).json["accepted"]
+    study.undo("bob", last)
     assert len(rows()) == 1
 
 
@@ -70,8 +87,6 @@ def test_each_trait_has_its_own_block_of_the_same_photos(open_study, rows):
     study = open_study(traits=["kind", "=old"], per_rater=3)
     first = study.view("ann")
     assert first["wording"]["question"] == "How kind is this face?"
-    early = first["steps"][0] | {"trait": "'=old"}
-    assert not study.answer("ann", 5, early).json["accepted"]
     study.finish("ann")
     assert [row["trait"] for row in rows()] == ["kind"] * 3 + ["'=old"] * 3
     assert set(Counter(row["image"] for row in rows()).values()) == {2}
@@ -82,45 +97,6 @@ def test_undo_goes_back_into_the_block_before(open_study):
     (step,) = study.view("ann")["steps"]
     study.answer("ann", 5)
     assert study.undo("ann").json["steps"] == [step | {"undos": 1}]
-
-
-def test_raters_have_their_own_orders():
-    plan = Schedule(1, 6, None, "seed")
-    firsts = Counter(plan.upcoming(plan.rater(f"r{n}"))[0] for n in range(600))
-    assert len(firsts) == 6
-    assert min(firsts.values()) > 70
-
-
-def answer_next(plan, code):
-    rater = plan.rater(code)
-    photo = plan.upcoming(rater)[0]
-    plan.record(rater, 0, photo, True)
-    return photo
-
-
-@given(st.integers(1, 30), st.integers(1, 30), st.integers(1, 12))
-def test_raters_in_turn_cover_the_photos_evenly(n_photos, per_rater, n_raters):
-    plan, counts = Schedule(1, n_photos, per_rater, "seed"), np.zeros(n_photos)
-    for code in map(str, range(n_raters)):
-        photos = [answer_next(plan, code) for _ in range(min(per_rater, n_photos))]
-        assert len(set(photos)) == len(photos)
-        assert not plan.upcoming(plan.rater(code))
-        counts[photos] += 1
-    assert np.ptp(counts) <= 1
-
-
-def test_raters_at_once_cover_the_photos_evenly():
-    plan = Schedule(1, 200, 20, "seed")
-    photos = [answer_next(plan, str(n)) for _ in range(20) for n in range(10)]
-    assert sorted(photos) == list(range(200))
-
-
-def test_photos_held_by_a_rater_who_left_go_to_others(monkeypatch):
-    plan = Schedule(1, 8, 4, "seed")
-    held = set(plan.upcoming(plan.rater("left")))
-    assert held.isdisjoint(answer_next(plan, "ann") for _ in range(4))
-    monkeypatch.setattr(schedule, "_SECONDS_HELD", -1)
-    assert {answer_next(plan, "bob") for _ in range(4)} == held
 
 
 def test_reliability_of_two_raters_is_spearman_brown():
@@ -135,11 +111,13 @@ def test_reliability_of_two_raters_is_spearman_brown():
         Rating("cy", "1.jpg", "old", 5, 1, ""),
     ]
     r = np.corrcoef(*scores.values())[0, 1]
-    assert summarise(ratings + others, "kind") == (
+    photos = [f"{photo}.jpg" for photo in range(7)]
+    assert summarise(ratings + others, "kind", photos) == (
         "kind: 10 ratings of 5 photos by 2 raters. "
+        "No rating yet for 2 photos: '5.jpg', '6.jpg'. "
         f"The reliability of the mean is {2 * r / (1 + r):.2f}."
     )
-    assert "Too few" in summarise(ratings[:6], "kind")
+    assert "Too few" in summarise(ratings[:6], "kind", photos)
 
 
 @pytest.mark.parametrize(
@@ -156,4 +134,4 @@ def test_reliability_of_two_raters_is_spearman_brown():
 )
 def test_bad_options_are_named(options, message):
     with pytest.raises(ValueError, match=message):
-        make_task(**options)
+        apply_options(RatingTask(), **options)

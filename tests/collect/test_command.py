@@ -1,5 +1,10 @@
+import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from functools import partial
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
@@ -37,7 +42,50 @@ def test_a_killed_server_resumes_and_reports(
     assert "broken.jpg" in err
     assert "r0: 4 of 6" in err
     assert "r0: 6 of 6, done\n" in out
-    assert "27 ratings of 6 photos by 8 raters. The reliability of the mean is" in out
+    assert "27 ratings of 6 photos by 8 raters. Every photo has a rating." in out
+
+
+def test_the_folder_and_output_alone_resume_the_whole_study(start_server, tmp_path):
+    (intro := tmp_path / "intro.txt").write_text("Please read this.")
+    options = "--trait kind --trait old --scale 0 5 --labels No Yes --per-rater 2 "
+    options += "--shuffle-traits --code-parameter PID --finish Thanks --intro"
+    first = start_server(*options.split(), intro)
+    post(first.link, "study")  # It has said everything once it answers.
+    said = first.interrupt()[1]
+    for text in [
+        "kind: How kind is this face? From 0 (No) to 5 (Yes)",
+        "old: How old is this face? From 0 (No) to 5 (Yes)",
+        "2 photos, and the traits in a random order",
+        *("?PID=", "Please read this.", "Thanks"),
+    ]:
+        assert text in said
+    intro.unlink()
+    second = start_server()
+    post(second.link, "study")
+    out, err = second.interrupt()
+    assert (second.link, err) == (first.link, said)
+    assert "kind: No rating yet for 6 photos" in out
+
+
+@pytest.mark.parametrize("hard", [256, 1024])
+def test_many_connections_leave_room_to_save(start_server, scores, hard):
+    resource = pytest.importorskip("resource")
+    limit = partial(resource.setrlimit, resource.RLIMIT_NOFILE, (256, hard))
+    link = urlsplit(start_server(preexec_fn=limit).link)
+    step = post(link.geturl(), "view", rater="ann")["steps"][0]
+    answer = {"rater": "ann", **step, "score": 5, "response_time_ms": 1}
+    with ExitStack() as stack:
+        rater = stack.enter_context(closing(HTTPConnection(link.netloc, timeout=60)))
+        rater.connect()
+        headers = {"Content-Type": "application/json"}
+        for _ in range(280):
+            stack.enter_context(socket.create_connection((link.hostname, link.port)))
+            # While it answers this, the server also takes in the new connection.
+            rater.request("POST", f"{link.path}study", headers=headers)
+            rater.getresponse().read()
+        rater.request("POST", f"{link.path}answer", json.dumps(answer), headers)
+        assert rater.getresponse().status == 200
+    assert scores() == ["5"]
 
 
 def test_a_taken_port_is_named_and_nothing_is_written(folder, output, capsys):
@@ -74,7 +122,7 @@ def test_the_reader_takes_the_file_as_it_is(
         Image.new("RGB", (8, 8)).save(folder / name)
     study = open_study(traits=traits, scale=(-3, 3), per_rater=per_rater)
     random = np.random.default_rng(0)
-    for rater in ("=1+1", "007", "7", "NA"):
+    for rater in ("=1+1", "007", "8", "NA"):
         study.answer(rater, None)
         study.answer(rater, 3)
         study.undo(rater)

@@ -1,83 +1,23 @@
 """The page in a real browser, against the real command."""
 
-import shutil
-
 import pytest
+from collect.browsing import button, heading, type_code, wait_for_photo
+from fixtures.make_ratings import rate
 from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-OFFLINE_FLAGS = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-gpu",
-    "--disable-quic",
-    "--disable-sync",
-    "--no-first-run",
-]
 GREY_ON_SCREEN = """image => {
     const context = new OffscreenCanvas(1, 1).getContext("2d");
     context.drawImage(image, 0, 0);
     return context.getImageData(0, 0, 1, 1).data[0];
 }"""
-PRESS_AT_NEXT_PHOTO = """key => {
-    const before = document.querySelector("img");
-    const skip = document.getElementById("skip");
-    new MutationObserver((_, observer) => {
-        if (document.querySelector("img") === before) return;
-        if (skip.ariaDisabled === "true") return;
-        observer.disconnect();
-        document.dispatchEvent(new KeyboardEvent("keydown", { key }));
-    }).observe(skip, { attributes: true });
+BLOCK_STORAGE = """for (const name of ["sessionStorage", "localStorage"]) {
+    const get = () => { throw new DOMException("Denied", "SecurityError"); };
+    Object.defineProperty(window, name, { get });
 }"""
 
-expect.set_options(timeout=30_000)
 
-
-@pytest.fixture(scope="module")
-def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not path:
-        pytest.skip("chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=OFFLINE_FLAGS)
-
-
-@pytest.fixture
-def enter(browser):
-    """Open a link in a new tab and enter a code. No script may fail or look outside."""
-    pages, faults = [], []
-
-    def enter_(link, code="ann", before=None, **device):
-        pages.append(page := browser.new_page(**device))
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("request", lambda r: r.url.startswith(link) or faults.append(r.url))
-        if before:
-            before(page)
-        page.goto(link)
-        page.get_by_label("Your code", exact=True).fill(code)
-        page.keyboard.press("Enter")
-        return page
-
-    yield enter_
-    for page in pages:
-        page.close()
-    assert not faults
-
-
-def button(page, name):
-    return page.get_by_role("button", name=str(name), exact=True)
-
-
-def wait_for_photo(page, number):
-    expect(page.locator("#count")).to_contain_text(f"{number} of")
-    expect(button(page, "Skip")).to_be_enabled()
-
-
-def scores(rows):
-    return [row["score"] for row in rows()]
-
-
-def test_a_whole_session(start_server, enter, rows):
+def test_a_whole_session(start_server, enter, rows, scores):
     options = "--trait kind --trait <i>old --per-rater 2 --scale -3 3 --labels No Yes"
     page = enter(start_server(*options.split()).link, "<b>x")
     expect(page.get_by_role("banner")).to_contain_text("Rating as <b>x")
@@ -97,6 +37,7 @@ def test_a_whole_session(start_server, enter, rows):
     choose(0)
     wait_for_photo(page, 4)
     page.reload()
+    button(page, "Continue").click()
     choose(1)
     expect(page.get_by_role("heading")).to_have_text("You are done")
     button(page, "Undo").click()
@@ -104,84 +45,12 @@ def test_a_whole_session(start_server, enter, rows):
     expect(page.get_by_role("heading")).to_have_text("You are done")
     assert seen.pop() == seen[-1]
     assert [row["image"] for row in rows()] == seen
-    assert scores(rows) == ["-3", "", "0", "3"]
+    assert scores() == ["-3", "", "0", "3"]
     button(page, "Start with another code").click()
     expect(page.get_by_role("textbox")).to_be_focused()
 
 
-def test_the_keyboard_never_takes_1_for_10(start_server, enter, rows):
-    page = enter(start_server().link)
-    for number, keys in enumerate([["1", "0"], ["1", "Enter"], ["0"], ["s"]], 1):
-        wait_for_photo(page, number)
-        for key in keys:
-            page.keyboard.press(key)
-            page.wait_for_timeout(400 if key == "1" else 0)
-    wait_for_photo(page, 5)
-    assert scores(rows) == ["10", "1", "10", ""]
-    page.keyboard.press("u")
-    wait_for_photo(page, 4)
-    assert scores(rows) == ["10", "1", "10"]
-
-
-def test_repeated_input_counts_once(start_server, enter, rows):
-    link = start_server().link
-    page, other_tab = enter(link), enter(link)
-    button(page, 2).click()
-    wait_for_photo(page, 2)
-    page.mouse.down(click_count=2)  # The slow second half of a double click.
-    page.mouse.up(click_count=2)
-    for number, key in [(3, "3"), (4, "Enter")]:
-        button(page, 4).focus()
-        page.keyboard.down(key)
-        wait_for_photo(page, number)
-        page.keyboard.down(key)  # Held, and so repeating.
-        page.keyboard.up(key)
-    button(other_tab, 9).click()
-    wait_for_photo(other_tab, 4)
-    expect(other_tab.locator("#note")).to_contain_text("another tab")
-    assert scores(rows) == ["2", "3", "4"]
-
-
-def test_a_quick_answer_counts_unless_it_repeats_the_last(start_server, enter, rows):
-    page = enter(start_server().link)
-    wait_for_photo(page, 1)
-    page.evaluate(PRESS_AT_NEXT_PHOTO, "4")
-    page.keyboard.press("3")
-    wait_for_photo(page, 3)
-    assert scores(rows) == ["3", "4"]
-    page.evaluate(PRESS_AT_NEXT_PHOTO, "5")
-    page.keyboard.press("5")
-    expect(page.locator("#note")).to_contain_text("Too soon")
-    assert scores(rows) == ["3", "4", "5"]
-    button(page, 5).click()
-    wait_for_photo(page, 5)
-    assert scores(rows) == ["3", "4", "5", "5"]
-
-
-def test_nothing_counts_until_the_photo_shows(start_server, enter, rows):
-    held = []
-    page = enter(
-        start_server().link,
-        before=lambda page: page.route("**/photos/*", lambda route: held.append(route)),
-    )
-    expect(button(page, 5)).to_be_disabled()
-    page.wait_for_timeout(500)
-    page.keyboard.press("5")
-    button(page, 5).click(force=True)
-    expect(page.locator("#note")).to_contain_text("Too soon")
-    assert len(held) > 1  # The next photos are preloaded.
-    released = page.evaluate("performance.now()")
-    for route in held:
-        route.continue_()
-    button(page, 6).click()
-    clicked = page.evaluate("performance.now()")
-    wait_for_photo(page, 2)
-    (row,) = rows()
-    assert row["score"] == "6"
-    assert 0 < int(row["response_time_ms"]) < clicked - released
-
-
-def test_failures_are_told_and_retried(start_server, enter, rows, output):
+def test_failures_are_told_and_retried(start_server, enter, scores, output):
     server = start_server()
     page = enter(server.link)
 
@@ -195,6 +64,7 @@ def test_failures_are_told_and_retried(start_server, enter, rows, output):
         mend()
         button(page, "Try again").click()
         wait_for_photo(page, score)
+        expect(page.locator("#note")).to_be_empty()
 
     page.route("**/answer", lose_the_reply)
     retry_after(2, "cannot be reached", page.unroute_all)
@@ -203,7 +73,7 @@ def test_failures_are_told_and_retried(start_server, enter, rows, output):
     retry_after(3, "tell the researcher", output.rmdir)
     server.kill()
     retry_after(4, "cannot be reached", start_server)
-    assert scores(rows) == ["2", "3", "4"]
+    assert scores() == ["2", "3", "4"]
 
 
 def test_a_photo_that_fails_to_load_can_be_skipped(start_server, enter, rows):
@@ -216,20 +86,164 @@ def test_a_photo_that_fails_to_load_can_be_skipped(start_server, enter, rows):
     assert [(row["score"], row["response_time_ms"]) for row in rows()] == [("", "")]
 
 
-def test_photos_and_buttons_fit_each_screen(start_server, enter, folder):
-    for path in sorted(folder.iterdir())[::2]:
-        Image.new("RGB", (1500, 2000)).save(path)
+def test_a_photo_that_hangs_can_be_awaited_retried_or_skipped(
+    start_server, enter, scores
+):
+    held = []
+    page = enter(
+        start_server("--per-rater", 3).link,
+        before=lambda page: page.route("**/photos/*", lambda route: held.append(route)),
+    )
+    expect(page.locator("#busy")).to_have_text("Loading…")
+    button(page, "Skip this photo").click()
+    expect(page.locator("#count")).to_have_text("2 of 3")
+    expect(page.get_by_role("alertdialog")).to_be_visible()
+    held[1].continue_()  # The photo comes after all, which closes the dialog.
+    button(page, 2).click()
+    expect(page.get_by_role("alertdialog")).to_be_visible()
+    page.route("**/photos/*", lambda route: route.continue_())
+    button(page, "Try again").click()
+    button(page, 3).click()
+    expect(heading(page)).to_have_text("You are done")
+    assert scores() == ["", "2", "3"]
+
+
+def test_a_preload_that_failed_is_tried_again_unasked(start_server, enter):
+    requests = []
+
+    def fail_the_second(route):
+        requests.append(route)
+        route.abort() if len(requests) == 2 else route.continue_()
+
+    page = enter(
+        start_server().link, before=lambda p: p.route("**/photos/*", fail_the_second)
+    )
+    button(page, 5).click()
+    wait_for_photo(page, 2)
+
+
+def test_a_slow_save_says_so(start_server, enter):
+    page, held = enter(start_server().link), []
+    page.route("**/answer", lambda route: held.append(route))
+    button(page, 5).click()
+    expect(page.locator("#busy")).to_have_text("Saving…")
+    held[0].continue_()
+    wait_for_photo(page, 2)
+    expect(page.locator("#busy")).to_be_empty()
+
+
+def test_the_page_needs_no_cookies_or_storage(start_server, enter):
+    page = enter(start_server().link, before=lambda p: p.add_init_script(BLOCK_STORAGE))
+    button(page, 5).click()
+    wait_for_photo(page, 2)
+    page.reload()
+    expect(heading(page)).to_have_text("Welcome back, ann")
+
+
+def test_spoilt_links(start_server, visit):
     link = start_server().link
-    for width, height in [(1366, 680), (360, 640), (740, 340)]:
-        page = enter(link, str(width), viewport={"width": width, "height": height})
-        boxes = []
-        for number in range(1, 5):
-            wait_for_photo(page, number)
-            boxes.append(page.get_by_role("img").bounding_box())
-            button(page, 5).click()
-        assert all(box == boxes[0] for box in boxes)
-        assert boxes[0]["height"] > height / 2.2
-        for control in page.locator("#scores button, footer button").all():
-            expect(control).to_be_in_viewport(ratio=1)
+    for spoilt in (f"{link},", f"{link[:-1]}).", link[:-1]):
+        page = visit(spoilt)
+        expect(page.get_by_role("textbox")).to_be_focused()
+        assert page.url == link
+    phone = {"viewport": {"width": 375, "height": 553}, "is_mobile": True}
+    for wrong in (link[:-5], f"{link}more"):
+        page = visit(wrong, **phone)
+        expect(page.get_by_text("Ask the researcher")).to_be_in_viewport(ratio=1)
+        assert page.evaluate("innerWidth") == 375  # Not shrunk from a desktop's width.
+
+
+def test_new_and_returning_codes_are_told_apart_first(start_server, visit, scores):
+    link = start_server().link
+    rate(link, "p01", [1, 2])
+    page = visit(link)
+    type_code(page, "p10")
+    expect(heading(page)).to_have_text("New rater: p10")
+    button(page, "Use another code").click()
+    type_code(page, "P01")
+    expect(heading(page)).to_have_text("Welcome back, p01")
+    expect(page.get_by_text("2 of 6 answers")).to_be_visible()
+    expect(button(page, "Continue")).to_be_enabled()
+    page.keyboard.type("u5")
+    button(page, "Continue").click()
+    wait_for_photo(page, 3)
+    assert scores() == ["1", "2"]
+
+
+def test_a_corrected_code_frees_its_photo(start_server, enter):
+    link = start_server("--per-rater", 1).link
+    others = [f"r{number}" for number in range(6)]
+    photos = {rate(link, code, [])["steps"][0]["photo"] for code in others[:5]}
+    page = enter(link, "mistyped")
+    wait_for_photo(page, 1)
+    with page.expect_response("**/greet"):
+        button(page, "Change your code").click()
+    assert rate(link, others[5], [])["steps"][0]["photo"] not in photos
+
+
+def test_a_photo_added_in_the_second_block_loses_no_answer(
+    start_server, enter, folder, rows
+):
+    for path in sorted(folder.iterdir())[1:]:
+        path.unlink()
+    server = start_server("--trait", "kind", "--trait", "old")
+    page = enter(server.link)
+    button(page, 2).click()
+    button(page, "Continue").click()
+    wait_for_photo(page, 2)
+    server.kill()
+    button(page, 3).click()
+    expect(page.get_by_role("alertdialog")).to_be_visible()
+    Image.new("RGB", (60, 80)).save(folder / "added.png")
+    start_server()
+    button(page, "Try again").click()
+    wait_for_photo(page, 3)
+    expect(heading(page)).to_have_text("How old is this face?")
+    button(page, 4).click()
+    expect(heading(page)).to_have_text("Now a different question")
+    expect(page.locator("#pause")).to_contain_text("How kind is this face?")
+    assert [row["trait"] + row["score"] for row in rows()] == ["kind2", "old3", "old4"]
+
+
+def test_a_retried_answer_that_cannot_be_saved_says_so(
+    start_server, enter, folder, rows
+):
+    server = start_server()
+    page = enter(server.link)
+    wait_for_photo(page, 1)
+    shown = folder / f"grey{page.get_by_role('img').evaluate(GREY_ON_SCREEN)}.png"
+    server.kill()
+    button(page, 3).click()
+    expect(page.get_by_role("alertdialog")).to_be_visible()
+    Image.new("RGB", (60, 80), "red").save(shown)  # Allowed, as nobody has rated it.
+    start_server()
+    button(page, "Try again").click()
+    expect(page.locator("#note")).to_contain_text("Not saved")
+    assert not rows()
+
+
+@pytest.mark.parametrize("scale", [(1, 7), (0, 10), (0, 100)])
+def test_the_photo_and_the_whole_scale_fit_each_screen(
+    start_server, enter, folder, scale
+):
+    for path in sorted(folder.iterdir())[::2]:
+        Image.new("RGB", (750, 1000)).save(path)
+    link = start_server("--trait", "trustworthy", "--scale", *scale).link
+    page = enter(link)
+    wait_for_photo(page, 1)
+    for width, height, least_photo_height in [
+        (320, 454, 160),
+        (454, 320, 200),
+        (375, 553, 250),
+        (553, 375, 250),
+        (667, 331, 250),
+        (360, 650, 250),
+        (1366, 680, 400),
+    ]:
+        page.set_viewport_size({"width": width, "height": height})
+        assert page.get_by_role("img").bounding_box()["height"] >= least_photo_height
+        for part in page.locator("#rating *:visible, footer button").all():
+            expect(part).to_be_in_viewport(ratio=0.99)
+        for control in page.locator("#scale :is(button, input):visible").all():
             box = control.bounding_box()
-            assert min(box["width"], box["height"]) >= 44
+            assert box["width"] >= 32 and box["height"] >= 44

@@ -32,6 +32,13 @@ def test_other_sites_cannot_post(study, rows):
     for origin in ("http://localhost:1", "null"):
         reply = client.post(address, json=body, headers={"Origin": origin})
         assert reply.status_code == 403
+    for site in ("cross-site", "same-site"):  # As a browser says over HTTPS.
+        headers = {"Origin": "https://localhost", "Sec-Fetch-Site": site}
+        assert client.post(address, json=body, headers=headers).status_code == 403
+    assert (
+        client.get(study.root, headers={"Sec-Fetch-Site": "cross-site"}).status_code
+        == 200
+    )
     assert client.post(address, data=body).status_code == 415
     assert not rows()
 

@@ -1,5 +1,6 @@
 import errno
 import os
+import stat
 
 import pytest
 from PIL import Image
@@ -86,6 +87,7 @@ def test_a_foreign_file_is_refused_untouched(open_study, output, content):
         ({"scale": (1, 7)}, "with --scale 1 10"),
         ({"masked": True}, "without --masked"),
         ({"labels": [("Best", "Worst")]}, "--labels 'Not at all attractive'"),
+        ({"traits": ["kind"]}, "with --trait 'attractive'"),
     ],
 )
 def test_another_design_is_refused_untouched(open_study, output, options, message):
@@ -101,6 +103,7 @@ def test_another_design_is_refused_untouched(open_study, output, options, messag
     [
         (lambda line: line.replace(",1,", ",high,"), "Line 2 "),
         (lambda line: line.replace(",1,", ",11,"), "off the scale"),
+        (lambda line: line.replace("ann", "1.23457E+11"), "spreadsheet has rounded"),
         (lambda line: line * 2, "Line 3 .* repeats"),
     ],
 )
@@ -128,6 +131,71 @@ def test_another_folder_is_refused(open_study, tmp_path):
         open_study(other)
 
 
+def test_a_trait_in_another_letter_case_is_the_same_trait(open_study):
+    before = open_study(traits=["trustworthy"], questions=["Trust?"], per_rater=2)
+    before.answer("ann", 1)
+    assert open_study(traits=["Trustworthy"]).settings == before.settings
+
+
+@pytest.mark.parametrize("new_name", ["grey60.png", "renamed.png"])
+def test_renumbered_photos_are_refused_untouched(open_study, folder, output, new_name):
+    open_study().finish("ann")
+    (folder / "grey20.png").replace(folder / new_name)
+    before = contents(output.parent)
+    with pytest.raises(ValueError, match=r"replaced or edited: 'grey20\.png'"):
+        open_study()
+    assert contents(output.parent) == before
+
+
+def test_a_rated_photo_is_still_known_after_a_run_without_it(open_study, folder):
+    open_study().finish("ann")
+    (folder / "grey20.png").unlink()
+    open_study()
+    Image.new("RGB", (8, 8)).save(folder / "grey20.png")
+    with pytest.raises(ValueError, match=r"replaced or edited: 'grey20\.png'"):
+        open_study()
+
+
+def test_a_photo_replaced_during_a_run_is_not_shown(open_study, folder, monkeypatch):
+    monkeypatch.setattr("sklearn_blbp._collect.gallery._PHOTOS_KEPT", 0)
+    study = open_study()
+    for path in folder.iterdir():
+        Image.new("RGB", (8, 8)).save(path)
+    assert (
+        study.get(f"photos/{study.view('ann')['steps'][0]['photo']}").status_code == 404
+    )
+    assert "has changed" in study.told[-1]
+
+
+def test_a_code_that_lost_its_zeros_is_the_same_rater(open_study, output, rows):
+    open_study().answer("002", 1)
+    output.write_text(output.read_text().replace("\n002,", "\n2,"))
+    assert open_study().answer("002", 2).json["done"] == 2
+    assert len({row["rater"] for row in rows()}) == 1
+
+
+def test_a_folder_that_cannot_be_synced_is_no_obstacle(open_study, scores, monkeypatch):
+    def sync(descriptor):
+        if stat.S_ISDIR(os.fstat(descriptor).st_mode):
+            raise OSError(errno.EINVAL, "Invalid argument")
+
+    monkeypatch.setattr(os, "fsync", sync)
+    study = open_study()
+    study.answer("ann", 1)
+    assert study.undo("ann").json["accepted"]
+    assert not scores()
+
+
+@pytest.mark.parametrize(
+    ("text", "message"), [('{"format": 99}', "later version"), ("[]", "damaged")]
+)
+def test_unreadable_settings_are_named(open_study, output, text, message):
+    open_study().answer("ann", 1)
+    output.with_name("ratings.csv.settings.json").write_text(text)
+    with pytest.raises((RuntimeError, ValueError), match=message):
+        open_study()
+
+
 def test_the_design_may_change_before_the_first_rating(open_study):
     old, new = open_study(), open_study(scale=(-3, 3))
     assert new.root != old.root
@@ -136,7 +204,8 @@ def test_the_design_may_change_before_the_first_rating(open_study):
 
 def test_photos_and_traits_may_come_and_go(open_study, folder, rows):
     open_study().finish("ann")
-    (folder / "grey20.png").rename(folder / "new.png")
+    (folder / "grey20.png").unlink()
+    Image.new("RGB", (8, 8)).save(folder / "new.png")
     study = open_study(traits=["attractive", "kind"])
     assert "'grey20.png'" in study.told[0]
     study.finish("ann")

@@ -4,24 +4,31 @@
 const zeroMeansTen = (scores) => scores[0] === 1 && scores.at(-1) === 10;
 const starting = (scores, typed) => scores.filter((s) => String(s).startsWith(typed));
 
-/** Add a key to what was typed. Return the text so far, and its score if complete. */
-export function typeKey(scores, typed, key) {
-  if (key === "Enter") return { typed, score: scores.find((s) => String(s) === typed) };
-  if (key === "0" && zeroMeansTen(scores)) return { typed: "10", score: 10 };
-  const text = typed + key;
-  const matches = starting(scores, text);
-  // A number that is off the scale must not be saved as one of its digits.
-  if (matches.length === 0) return { typed: "" };
-  const isComplete = matches.length === 1 && String(matches[0]) === text;
-  return { typed: text, score: isComplete ? matches[0] : undefined };
+/**
+ * Return what a key means. A key whose character means nothing here is read by its
+ * position, as for the digits of AZERTY or a number pad without NumLock.
+ */
+export function readKey({ key, code, shiftKey }, scores) {
+  if (/^[\da-z]$/i.test(key)) return key.toLowerCase();
+  if (/^[-−]$/.test(key) && scores[0] < 0) return "-";
+  if (key === "," || code === "NumpadDecimal") return ".";
+  const position = !shiftKey && code.match(/^(?:Digit|Numpad|Key)(\d|S|U)$/);
+  return position ? position[1].toLowerCase() : key;
 }
+
+/** Add a key to what was typed. */
+export const withKey = (scores, typed, key) =>
+  !typed && key === "0" && zeroMeansTen(scores) ? "10" : typed + key;
+
+export const isScore = (scores, typed) => scores.map(String).includes(typed);
+export const startsScore = (scores, typed) => starting(scores, typed).length > 0;
+export const isComplete = (scores, typed) =>
+  isScore(scores, typed) && starting(scores, typed).length === 1;
 
 /** Say how to type a score, or how to finish the one that is begun. */
 export function keyHint(scores, typed = "") {
-  if (zeroMeansTen(scores)) {
-    return typed ? "Press Enter for 1, or 0 for 10." : "Click or type a number. 0 is 10.";
-  }
-  if (!typed) return "Click or type a number.";
-  const isScore = scores.some((score) => String(score) === typed);
-  return isScore ? `Press Enter for ${typed}, or keep typing.` : "Keep typing.";
+  if (!typed) return `Click or type a number.${zeroMeansTen(scores) ? " 0 is 10." : ""}`;
+  if (!startsScore(scores, typed)) return "Not on the scale. Wait, then type again.";
+  if (zeroMeansTen(scores)) return "Press Enter for 1, or 0 for 10.";
+  return isScore(scores, typed) ? `Press Enter for ${typed}.` : "Keep typing.";
 }

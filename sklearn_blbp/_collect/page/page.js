@@ -1,247 +1,225 @@
 // The screens that a rater goes through. The server decides what comes next, and the page
 // moves on only when the server has said that an answer is saved.
 
-import { keyHint, typeKey } from "./keys.js";
-import { keepPhotos, loadPhoto, nextPaint } from "./photos.js";
-import { drawScale, markScore } from "./scale.js";
+import { isComplete, isScore, keyHint, readKey, startsScore, withKey } from "./keys.js";
+import { isEarly, onClick, refuseEarlyInput, shownAt, stopInput, takeInput } from "./pace.js";
+import { keepPhotos, waitForPhoto } from "./photos.js";
+import { drawScale, hasSlider, markScore } from "./scale.js";
+import { post, send, whileSaying } from "./server.js";
 
-// The same answer this soon after a new photo may be the second half of a double tap.
-const REPEAT_MS = 300;
-const TIMEOUT_MS = 15000;
+// A number that cannot count takes in the keys that follow it, until a pause this long.
+const PAUSE_MS = 1000;
+const NOTHING_TYPED = { text: "" };
 
 const $ = (id) => document.getElementById(id);
+const all = (selector) => document.querySelectorAll(selector);
 
-let rater; // The code that was entered.
+let study; // The intro, and the parameter of the link that holds the code.
+let introRead = null; // The version of the intro from which this rater went on.
+let rater; // The rater's code.
 let view; // The server's latest description of what to show.
-let shownAt = Infinity; // When the screen was drawn. No earlier input counts.
-let lastScore; // The answer before this one: a number, or null for a skip.
-let repeatTimer;
-let pressedAt; // When the pointer went down for the coming click.
-let typing = { typed: "" };
-
-async function post(action, fields) {
-  const response = await fetch(action, {
-    method: "POST",
-    headers: { "Content-Type": "application/json" },
-    body: JSON.stringify({ rater, ...fields }),
-    signal: AbortSignal.timeout(TIMEOUT_MS),
-  }).catch(() => {
-    throw new Error("The study cannot be reached. Check your connection.");
-  });
-  if (!response.ok) throw new Error(await response.text());
-  return response.json();
-}
-
-/** Tell the rater of a failure, and resolve to "retry" or "skip". */
-function askToRetry(title, text, { canSkip = false } = {}) {
-  $("trouble-title").textContent = title;
-  $("trouble-text").textContent = text;
-  $("give-up").hidden = !canSkip;
-  $("trouble").returnValue = "retry";
-  $("trouble").showModal();
-  return new Promise((resolve) => {
-    $("trouble").onclose = () => resolve($("trouble").returnValue);
-  });
-}
-
-/** Send an answer or an undo until it arrives. The server ignores repeats. */
-async function save(action, fields, note = "") {
-  stopInput();
-  for (let isRetry = false; ; isRetry = true) {
-    let next;
-    try {
-      next = await post(action, fields);
-    } catch (error) {
-      await askToRetry("That is not saved yet", error.message);
-      continue;
-    }
-    const wasStale = !next.accepted && !isRetry;
-    return show(next, wasStale ? "Not saved: you had moved on in another tab." : note);
-  }
-}
-
-function stopInput() {
-  shownAt = Infinity;
-  clearTimeout(repeatTimer);
-  markButtons(false);
-}
-
-async function takeInput() {
-  shownAt = await nextPaint();
-  markButtons(true);
-  const repeat = lastScore === null ? "#skip" : `#scores [value="${lastScore}"]`;
-  document.querySelector(repeat)?.setAttribute("aria-disabled", true);
-  repeatTimer = setTimeout(markButtons, REPEAT_MS, true);
-}
-
-function markButtons(isAllowed) {
-  // With `disabled`, a screen reader would lose its place on the page.
-  for (const button of document.querySelectorAll("button:not(form *)")) {
-    const isUsable = isAllowed && (button !== $("undo") || view.last);
-    button.setAttribute("aria-disabled", !isUsable);
-  }
-}
+let announcedTrait; // The trait whose question the rater has been told.
+let typing = NOTHING_TYPED;
 
 function showScreen(id) {
-  $("header").hidden = $("footer").hidden = id === "welcome";
+  $("header").hidden = $("footer").hidden = !["rating", "pause", "finished"].includes(id);
   if (!$(id).hidden) return;
-  for (const screen of document.querySelectorAll("main > [id]")) {
-    screen.hidden = screen.id !== id;
-  }
+  for (const screen of all("main > [id]")) screen.hidden = screen.id !== id;
   $(id).querySelector("[data-focus]").focus();
 }
 
-async function show(next, note = "") {
-  const isAtStart = next.block > 0 && next.done * next.n_blocks === next.block * next.total;
-  const startsBlock = isAtStart && (!view || view.done < next.done);
-  view = next;
+/** Show the first screen for this code, or for a rater who has not given a code. */
+async function arrive(code) {
   stopInput();
-  keepPhotos(view.steps.map((step) => step.photo));
-  typing = { typed: "" };
-  markScore("");
-  $("rater").textContent = rater;
-  $("note").textContent = note;
+  rater = code;
+  study = await send("study");
+  for (const button of all("[data-leaves]")) button.hidden = Boolean(study.code_parameter);
+  if (study.code_parameter) {
+    rater = new URLSearchParams(location.search).get(study.code_parameter);
+    // A placeholder that the pool has not filled in would give all raters one code.
+    if (!rater || /[{[%]/.test(rater)) return showScreen("refusal");
+  }
+  if (rater) return greet(rater);
+  if (study.intro && introRead !== study.intro_version) return showIntro();
+  showScreen("welcome");
+}
+
+function showIntro() {
+  writeWithLinks($("intro-text"), study.intro);
+  showScreen("intro");
+  takeInput();
+}
+
+/** Say whether the code is new, before anything can be rated or undone under it. */
+async function greet(code) {
+  $("start").disabled = true;
+  const request = post("greet", { rater: code, intro_read: introRead });
+  const { reply, fault, status } = await whileSaying("Loading…", request);
+  $("start").disabled = false;
+  $("code").value = fault ? code : "";
+  $("code-error").textContent = $("refusal-text").textContent = fault ?? "";
+  if (fault && !study.code_parameter) return showScreen("welcome");
+  if (status === 400) return showScreen("refusal");
+  view = reply ?? (await send("greet", { rater: code, intro_read: introRead }));
+  rater = code;
+  // This keeps the code for a reload, and works even where cookies are blocked.
+  history.replaceState(code, "");
+  if (view.needs_intro) return showIntro();
+  const { done, total } = view;
+  const check = study.code_parameter ? "" : "If you have rated before, check your code. ";
+  const advice = study.intro ? "" : " Go by your first impression.";
+  $("greeting-title").textContent = `${done ? "Welcome back," : "New rater:"} ${view.rater}`;
+  $("greeting-text").textContent = done
+    ? `This code has given ${done} of ${total} answers.`
+    : `${check}You will see one photo at a time, ${total} in all.${advice}`;
+  announceQuestion("greeting");
+  takeInput();
+}
+
+function announceQuestion(screen) {
+  $(screen).querySelector(".next-question").textContent = view.wording?.question ?? "";
+  showScreen(screen);
+}
+
+function begin() {
+  announcedTrait = view.trait;
+  update("view");
+}
+
+function leave() {
+  post("greet", { rater, intro_read: null }); // This frees the photo for other raters.
+  history.replaceState(null, "");
+  introRead = null; // The next person at this computer has not read it.
+  arrive();
+}
+
+/** Write plain text, in which each https address is a link. */
+function writeWithLinks(element, text) {
+  const parts = text.split(/(https:\/\/[^\s<>"]*[\w/=-])/);
+  const link = (href) =>
+    Object.assign(document.createElement("a"), { href, text: href, target: "_blank" });
+  element.replaceChildren(...parts.map((part, index) => (index % 2 ? link(part) : part)));
+}
+
+/** Send a request, and show the screen that the server answers with. */
+async function update(action, fields = {}, note = "") {
+  stopInput();
+  typing = NOTHING_TYPED;
+  view = await send(action, { rater, ...fields });
+  if (view.needs_intro) return arrive(rater);
+  const outdated = "Not saved: another tab or the study had moved on.";
+  $("note").textContent = view.accepted === false ? outdated : note;
+  $("rater").textContent = view.rater;
   $("hint").textContent = keyHint(view.scores);
   Object.assign($("progress"), { max: view.total, value: view.done });
   $("count").textContent = `${Math.min(view.done + 1, view.total)} of ${view.total}`;
+  $("frame").replaceChildren();
+  keepPhotos(view.steps.map((step) => step.photo));
 
-  if (!view.steps.length) {
+  if (!view.trait) {
+    writeWithLinks($("finish-text"), view.finish || "You can close this page.");
     showScreen("finished");
-  } else if (startsBlock) {
-    $("part").textContent = `Part ${view.block + 1} of ${view.n_blocks}`;
-    $("next-question").textContent = view.wording.question;
-    showScreen("pause");
+  } else if (view.trait !== announcedTrait) {
+    $("part").textContent = `Part ${view.blocks_done + 1} of ${view.n_blocks}`;
+    announceQuestion("pause");
   } else if (!(await showPhoto())) {
-    return save("answer", { ...view.steps[0], score: null, response_time_ms: null });
+    return update("answer", { ...view.steps[0], score: null, response_time_ms: null });
   }
-  await takeInput();
+  takeInput({ canUndo: view.last });
 }
 
 /** Put the photo in its frame. Return false if it fails, and the rater skips it. */
 async function showPhoto() {
   $("question").textContent = view.wording.question;
   drawScale(view.scores, view.wording);
+  markScore("");
   $("frame").style.setProperty("--aspect", view.aspect);
-  $("frame").replaceChildren();
-  if ($("rating").hidden) {
-    showScreen("rating");
-    // The second half of a double tap on Start could land on any score.
-    await new Promise((resolve) => setTimeout(resolve, REPEAT_MS));
-  }
-  for (;;) {
-    try {
-      $("frame").replaceChildren(await loadPhoto(view.steps[0].photo));
-      $("announcement").textContent = `Photo ${$("count").textContent}`;
-      return true;
-    } catch {
-      const title = "The photo did not load";
-      const text = "Check your connection. If it keeps failing, skip it.";
-      if ((await askToRetry(title, text, { canSkip: true })) === "skip") return false;
-    }
-  }
+  showScreen("rating");
+  const image = await waitForPhoto(view.steps[0].photo);
+  if (!image) return false;
+  markScore(""); // The slider may have been touched while the frame was empty.
+  $("frame").replaceChildren(image);
+  $("announcement").textContent = `Photo ${$("count").textContent}`;
+  return true;
 }
 
-/** Save a score, or null for a skip, whose key or button went down at `time`. */
+/** Save a score, or null for a skip, whose first key or button went down at `time`. */
 function answer(score, time) {
-  if ($("rating").hidden) return;
-  if (score === lastScore && time < shownAt + REPEAT_MS) return refuseEarlyInput();
-  lastScore = score;
-  markScore(String(score));
+  typing = NOTHING_TYPED;
+  if (isEarly(time)) return refuseEarlyInput();
+  markScore(String(score ?? ""));
   const response_time_ms = Math.round(time - shownAt);
   const note = score === null ? "Skipped." : "";
-  save("answer", { ...view.steps[0], score, response_time_ms }, note);
+  update("answer", { ...view.steps[0], score, response_time_ms }, note);
 }
 
-function refuseEarlyInput() {
-  if ($("rating").hidden) return;
-  if (typing.typed) showTyping({ typed: "" });
-  $("note").textContent = "Too soon to count for this photo.";
+function confirmSlider(time) {
+  if ($("confirm").value) answer(Number($("confirm").value), time);
 }
 
 function undo() {
-  if (view.last) save("undo", view.last, "Undone. Rate this photo again.");
-}
-
-async function enter(code) {
-  rater = code;
-  view = undefined;
-  $("start").disabled = true;
-  try {
-    const first = await post("view");
-    sessionStorage.setItem(location.pathname, code); // For a reload of this tab.
-    $("code").value = $("code-error").textContent = "";
-    show(first, first.done && first.steps.length ? "Welcome back." : "");
-  } catch (error) {
-    $("code").value = code;
-    $("code-error").textContent = error.message;
-    showScreen("welcome");
-  }
-  $("start").disabled = false;
-}
-
-function leave() {
-  stopInput();
-  sessionStorage.removeItem(location.pathname);
-  showScreen("welcome");
-}
-
-function onClick(id, act) {
-  $(id).addEventListener("click", (event) => {
-    // `detail` counts the clicks of a double click, and is 0 without a pointer.
-    const beganAt = event.detail ? (pressedAt ?? event.timeStamp) : event.timeStamp;
-    pressedAt = undefined;
-    if (beganAt < shownAt || event.detail > 1) refuseEarlyInput();
-    else act(beganAt, event.target);
-  });
+  if (view.last) update("undo", view.last, "Undone. Rate this photo again.");
 }
 
 function onKey(event) {
-  if (event.repeat) {
-    // A held Enter would press the focused button again and again.
-    if (event.key !== "Tab" && event.target !== $("code")) event.preventDefault();
-    return;
-  }
+  // A held Enter would press the focused button again and again.
+  if (event.repeat && event.key === "Enter") return event.preventDefault();
+  if (!view || !$("welcome").hidden || $("trouble").open) return;
   if (event.ctrlKey || event.metaKey || event.altKey) return;
-  const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
-  if (event.timeStamp < shownAt) {
-    if (/^[\ds-]$/.test(key)) refuseEarlyInput();
-  } else if (key === "u") undo();
-  else if (key === "s") answer(null, event.timeStamp);
-  else if ($("rating").hidden) return;
-  else if (/^[\d-]$/.test(key) || (key === "Enter" && typing.typed)) type(event);
-  else if (["Backspace", "Escape", "Tab"].includes(key)) showTyping({ typed: "" });
+  const [key, time] = [readKey(event, view.scores), event.timeStamp];
+  const isPartOfNumber = /^[\d.-]$/.test(key);
+  if (isPartOfNumber) event.preventDefault(); // Without NumLock, 4 is also an arrow.
+  if (event.repeat) return;
+  if (key === "u" && time >= shownAt && !$("footer").hidden) return undo();
+  // While the first photo is on its way, a key may already be the start of a number.
+  if ($("rating").hidden && time >= shownAt) return;
+  if (key === "s") answer(null, time);
+  else if (isPartOfNumber) type(key, time);
+  else if (key === "Enter" && !event.target.matches("button")) pressEnter(time);
+  else if (["Backspace", "Escape"].includes(key)) showTyping(NOTHING_TYPED);
 }
 
-function type(event) {
-  event.preventDefault();
+function type(key, time) {
   $("question").focus(); // So that a spare Enter presses no button for the next photo.
-  const startedAt = typing.typed ? typing.startedAt : event.timeStamp;
-  const { typed, score } = typeKey(view.scores, typing.typed, event.key);
-  if (score === undefined) showTyping({ typed, startedAt });
-  else answer(score, startedAt);
+  const canCount = !isEarly(typing.startedAt) && startsScore(view.scores, typing.text);
+  if (!canCount && time - typing.lastAt > PAUSE_MS) typing = NOTHING_TYPED;
+  const text = withKey(view.scores, typing.text, key);
+  const startedAt = typing.startedAt ?? time;
+  if (isComplete(view.scores, text) && !hasSlider(view.scores)) answer(Number(text), startedAt);
+  else showTyping({ text, startedAt, lastAt: time });
+}
+
+function pressEnter(time) {
+  if (hasSlider(view.scores)) confirmSlider(time);
+  else if (isScore(view.scores, typing.text)) answer(Number(typing.text), typing.startedAt);
+  typing = NOTHING_TYPED;
 }
 
 function showTyping(state) {
   typing = state;
-  markScore(typing.typed);
-  $("note").textContent = typing.typed && keyHint(view.scores, typing.typed);
+  if (isEarly(typing.startedAt)) return refuseEarlyInput();
+  markScore(isScore(view.scores, typing.text) ? typing.text : "");
+  $("note").textContent = typing.text && keyHint(view.scores, typing.text);
 }
 
 document.addEventListener("keydown", onKey);
-document.addEventListener("pointerdown", (event) => (pressedAt = event.timeStamp));
+$("slider").addEventListener("input", () => {
+  typing = NOTHING_TYPED;
+  $("note").textContent = "";
+});
 $("welcome").addEventListener("submit", (event) => {
   event.preventDefault();
-  enter($("code").value.trim());
+  greet($("code").value.trim());
 });
-onClick("scores", (time, target) => {
-  if (target.matches("button")) answer(Number(target.value), time);
+onClick("#agree", () => {
+  introRead = study.intro_version;
+  arrive(rater);
 });
-onClick("skip", (time) => answer(null, time));
-onClick("undo", undo);
-onClick("continue", () => show(view));
-onClick("leave", leave);
-onClick("change", leave);
+onClick("#begin, #continue", begin);
+onClick("#scores button", (time, button) => answer(Number(button.value), time));
+onClick("#confirm", confirmSlider);
+onClick("#skip", (time) => answer(null, time));
+onClick("#undo", undo);
+onClick("[data-leaves]", leave);
 
-const remembered = sessionStorage.getItem(location.pathname);
-if (remembered) enter(remembered);
-else showScreen("welcome");
+arrive(history.state);

@@ -1,14 +1,23 @@
-// The row of score buttons, and the words at its ends.
+// The scale and the words at its ends. A short scale is a row of buttons. A long scale
+// is a slider, which shows no value until it is touched, so that it suggests no score.
 
-const scale = document.getElementById("scale");
-const row = document.getElementById("scores");
-const LONG_SCALE = 21;
+const MOST_BUTTONS = 11;
+const MOST_NARROW_COLUMNS = 7;
 
-/** Spread the buttons evenly over as few rows as hold them. */
-const columns = (count, most) => Math.ceil(count / Math.ceil(count / most));
+const $ = (id) => document.getElementById(id);
+const [row, slider] = [$("scores"), $("slider")];
+
+export const hasSlider = (scores) => scores.length > MOST_BUTTONS;
 
 /** Draw the scale. The buttons stay from photo to photo, and so keep the focus. */
 export function drawScale(scores, { low_label, high_label }) {
+  const [low, high, isLong] = [scores[0], scores.at(-1), hasSlider(scores)];
+  $("low-label").textContent = isLong ? `${low}: ${low_label}` : low_label;
+  $("high-label").textContent = isLong ? `${high}: ${high_label}` : high_label;
+  row.hidden = isLong;
+  slider.hidden = $("confirm").hidden = !isLong;
+  if (isLong) return Object.assign(slider, { min: low, max: high });
+
   if (!row.children.length) {
     for (const score of scores) {
       const button = document.createElement("button");
@@ -16,25 +25,33 @@ export function drawScale(scores, { low_label, high_label }) {
       button.setAttribute("aria-disabled", true); // Until a photo is on screen.
       row.append(button);
     }
-    const isLong = scores.length > LONG_SCALE;
-    const narrow = columns(scores.length, isLong ? 12 : 7);
-    scale.style.setProperty("--wide-columns", columns(scores.length, LONG_SCALE));
-    scale.style.setProperty("--narrow-columns", narrow);
-    scale.classList.toggle("long", isLong);
-    scale.classList.toggle("wraps", narrow < scores.length);
+    const wraps = scores.length > MOST_NARROW_COLUMNS;
+    const narrow = wraps ? Math.ceil(scores.length / 2) : scores.length;
+    $("rating").style.setProperty("--wide-columns", scores.length);
+    $("rating").style.setProperty("--narrow-columns", narrow);
+    $("scale").classList.toggle("wraps", wraps);
   }
-  labelEnd(row.firstChild, "low-label", low_label);
-  labelEnd(row.lastChild, "high-label", high_label);
+  row.firstChild.setAttribute("aria-label", `${low}, ${low_label}`);
+  row.lastChild.setAttribute("aria-label", `${high}, ${high_label}`);
 }
 
-function labelEnd(button, id, label) {
-  document.getElementById(id).textContent = label;
-  button.setAttribute("aria-label", `${button.value}, ${label}`);
-}
-
-/** Highlight the button with this number, and no other. */
+/** Show this score as chosen, or no score if the text is empty. */
 export function markScore(text) {
   for (const button of row.children) {
     button.classList.toggle("chosen", button.value === text);
   }
+  slider.value = text; // Without a value, the hidden handle goes to the middle.
+  slider.classList.toggle("unset", !text);
+  slider.setAttribute("aria-valuetext", text || "No score yet");
+  $("confirm").value = text;
+  $("confirm").textContent = text ? `Confirm ${text}` : "Choose a point on the line";
 }
+
+slider.addEventListener("input", () => markScore(slider.value));
+// A press sends no input event if it lands on the hidden handle, or on iOS beside it.
+slider.addEventListener("pointerdown", ({ offsetX }) => {
+  const handle = parseFloat(getComputedStyle(slider).getPropertyValue("--handle"));
+  const share = (offsetX - handle / 2) / (slider.clientWidth - handle);
+  slider.value = Number(slider.min) + share * (slider.max - slider.min);
+  markScore(slider.value);
+});
