@@ -11,7 +11,6 @@ import numpy as np
 from PIL import Image, ImageFilter
 
 from .._core.threads import job_threads, map_threads
-from .._mask.face_mask import FaceMaskTransformer, NoFaceError
 from .._photo.photo import Photo, UnreadablePhotoError
 from .text import as_cell, is_plain, opaque_id
 
@@ -51,7 +50,7 @@ class Gallery:
                 return None
             try:
                 width, height = Image.open(io.BytesIO(self._encoded(path))).size
-            except (NoFaceError, UnreadablePhotoError) as error:
+            except ValueError as error:
                 self.faults[path] = str(error)
                 return None
             return width / height
@@ -90,6 +89,8 @@ def _whole_photo(path: Path) -> Image.Image:
 
 
 def _masked_face(path: Path) -> Image.Image:
+    from .._mask.face_mask import FaceMaskTransformer  # Slow to import.
+
     masker = FaceMaskTransformer(_FACE_HEIGHT, on_no_face="nan", margin=0.04)
     try:
         (face,) = masker.fit_transform([path])
@@ -97,7 +98,7 @@ def _masked_face(path: Path) -> Image.Image:
         _ = Photo(path).size  # Raises a shorter error, about this photo alone.
         raise
     if face is None:
-        raise NoFaceError("no face was found")
+        raise ValueError("no face was found")
     mask = Image.fromarray(face.mask * np.uint8(255))
     image = Image.new("RGB", mask.size, _PAGE_GREY)
     image.paste(Image.fromarray(face.pixels), mask=mask.filter(ImageFilter.BoxBlur(1)))

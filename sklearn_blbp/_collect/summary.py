@@ -6,12 +6,12 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from .._core.messages import count, some_of
-from .._metrics.reliability import split_half_reliability
+from .._metrics.reliability import measure_reliability
 from .ratings_file import Rating
 
 
 def summarise(ratings: Sequence[Rating], trait: str, photos: Sequence[str]) -> str:
-    """Describe one trait's ratings in a line. Skipped photos do not count."""
+    """Describe one trait's ratings. Skipped photos do not count."""
     rows = [row for row in ratings if row.trait == trait and row.score is not None]
     unrated = sorted(set(photos) - {row.image for row in rows})
     gaps = "Every photo has a rating."
@@ -22,14 +22,14 @@ def summarise(ratings: Sequence[Rating], trait: str, photos: Sequence[str]) -> s
     images, photo = np.unique([row.image for row in rows], return_inverse=True)
     codes, rater = np.unique([row.rater for row in rows], return_inverse=True)
     scores = csr_array((np.array([row.score for row in rows], float), (photo, rater)))
-    has_repeats = len(rows) > len(images)
-    reliability = split_half_reliability(scores, seed=0) if has_repeats else np.nan
+    found = measure_reliability(scores)
     verdict = (
-        "Too few raters and photos overlap to tell the reliability of the mean."
-        if np.isnan(reliability)
-        else f"The reliability of the mean is {reliability:.2f}."
+        "The ratings are too few, or all alike, to tell the means' reliability."
+        if np.isnan(found.reliability)
+        else f"The reliability of the photos' means is {found.reliability:.2f} (95% "
+        f"interval {found.reliability_low:.2f} to {found.reliability_high:.2f})."
     )
     return (
         f"{trait}: {count(len(rows), 'rating')} of {count(len(images), 'photo')} by "
-        f"{count(len(codes), 'rater')}. {gaps} {verdict}"
+        f"{count(len(codes), 'rater')}.\n  {gaps}\n  {verdict}"
     )

@@ -23,7 +23,6 @@ try:
     from .._collect.ratings_file import open_ratings
     from .._collect.server import is_loopback, link_to, listen, serve
     from .._collect.settings import save_settings, settle, with_photos
-    from .._collect.summary import summarise
 except ModuleNotFoundError as error:
     raise ImportError(
         f"The rating page needs {error.name}. In the clone of sklearn-blbp, run: "
@@ -70,6 +69,8 @@ def run(options: Namespace) -> None:
             say("\n".join(_welcome(collection, address)))
             serve(make_app(collection), listener)
         file.restore()
+
+    from .._collect.summary import summarise  # Slow to import, so not at the start.
 
     for line in collection.progress():
         print(line)

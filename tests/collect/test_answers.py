@@ -99,8 +99,8 @@ def test_undo_goes_back_into_the_block_before(open_study):
     assert study.undo("ann").json["steps"] == [step | {"undos": 1}]
 
 
-def test_reliability_of_two_raters_is_spearman_brown():
-    scores = {"ann": [0, 2, 3, 5, 4], "bob": [1, 0, 4, 4, 5]}
+def test_reliability_is_cronbachs_alpha_with_an_interval():
+    scores = {"ann": [0, 2, 3, 5, 4], "bob": [4, 3, 7, 7, 8]}
     ratings = [
         Rating(rater, f"{photo}.jpg", "kind", score, 1, "")
         for rater, given_scores in scores.items()
@@ -110,14 +110,15 @@ def test_reliability_of_two_raters_is_spearman_brown():
         Rating("cy", "0.jpg", "kind", None, 1, ""),
         Rating("cy", "1.jpg", "old", 5, 1, ""),
     ]
-    r = np.corrcoef(*scores.values())[0, 1]
+    table = np.array(list(scores.values()))
+    alpha = 2 * (1 - table.var(axis=1).sum() / table.sum(axis=0).var())
     photos = [f"{photo}.jpg" for photo in range(7)]
-    assert summarise(ratings + others, "kind", photos) == (
-        "kind: 10 ratings of 5 photos by 2 raters. "
-        "No rating yet for 2 photos: '5.jpg', '6.jpg'. "
-        f"The reliability of the mean is {2 * r / (1 + r):.2f}."
+    assert summarise(ratings + others, "kind", photos).startswith(
+        "kind: 10 ratings of 5 photos by 2 raters.\n"
+        "  No rating yet for 2 photos: '5.jpg', '6.jpg'.\n"
+        f"  The reliability of the photos' means is {alpha:.2f} (95% interval 0."
     )
-    assert "Too few" in summarise(ratings[:6], "kind", photos)
+    assert "too few" in summarise(ratings[:9], "kind", photos)
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,7 @@ def test_a_killed_server_resumes_and_reports(
     assert "broken.jpg" in err
     assert "r0: 4 of 6" in err
     assert "r0: 6 of 6, done\n" in out
-    assert "27 ratings of 6 photos by 8 raters. Every photo has a rating." in out
+    assert "27 ratings of 6 photos by 8 raters.\n  Every photo has a rating." in out
 
 
 def test_the_folder_and_output_alone_resume_the_whole_study(start_server, tmp_path):
