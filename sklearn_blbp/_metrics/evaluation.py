@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.utils import check_random_state
 
 from .._core.validation import (
     as_floats,
@@ -244,11 +243,3 @@ def check_scores(rater_scores: Any, n_photos: int, n_traits: int) -> np.ndarray 
             f"{f', {n_traits}' * (n_traits > 1)}); got {scores.shape}."
         )
     return np.atleast_3d(scores)
-
-
-def draw_seed(random_state: Any) -> int:
-    """Draw one integer from ``random_state``, to seed several generators alike."""
-    try:
-        return check_random_state(random_state).randint(2**31 - 1)
-    except ValueError as error:
-        raise ValueError(f"random_state is not usable: {error}") from None

@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import GroupKFold, check_cv
 
-from .._core.messages import some_of
+from .._core.messages import ParameterError, some_of
 from .._core.validation import check_integer
 from .rated_photos import RatedPhotos
 
 Folds = list[tuple[np.ndarray, np.ndarray]]
+
+_YES, _NO = ("1", "true", "yes"), ("0", "false", "no")
 
 
 def make_folds(cv: Any, people: np.ndarray, seed: int = 0) -> Folds:
@@ -34,10 +36,10 @@ def _takes_groups(cv: Any) -> bool:
     return bool(routing and routing().consumes("split", ["groups"]))
 
 
-def given_folds(labels: Any, trains: bool) -> Folds:
+def given_folds(labels: pd.Series, trains: bool) -> Folds:
     """Read "train" and "test" as one split, and any other labels as a fold each."""
-    text = pd.Series(labels).convert_dtypes().astype("string").str.strip().str.lower()
-    names = text.fillna("").to_numpy(str)
+    text = labels.convert_dtypes().astype("string").str.strip().str.lower()
+    names = _spell_out(text.fillna(""), str(labels.name or "")).to_numpy(str)
     train, test = (
         np.flatnonzero(np.char.startswith(names, s)) for s in ("train", "test")
     )
@@ -53,6 +55,24 @@ def given_folds(labels: Any, trains: bool) -> Folds:
         (np.flatnonzero((names != name) & (names != "")), np.flatnonzero(names == name))
         for name in distinct
     ]
+
+
+def _spell_out(labels: pd.Series, column: str) -> pd.Series:
+    """Turn a column of yes and no, such as ``is_test``, into "train" and "test"."""
+    if not set(labels) <= {"", *_YES, *_NO}:
+        return labels
+    roles = [role for role in ("test", "train", "fold") if role in column.lower()]
+    if roles == ["fold"] or (not column and set(labels) <= {"", "0", "1"}):
+        return labels
+    if roles not in (["test"], ["train"]):
+        raise ParameterError(
+            "{split} holds {}, which could mark the test photos, the training photos "
+            "or two folds. Write 'train' and 'test' instead, or call the column "
+            "'is_test', 'is_train' or 'fold'.",
+            some_of(sorted(set(labels) - {""})),
+        )
+    yes, no = ("test", "train") if roles == ["test"] else ("train", "test")
+    return labels.replace(dict.fromkeys(_YES, yes) | dict.fromkeys(_NO, no))
 
 
 def with_folds(

@@ -5,10 +5,11 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
+from sklearn.base import clone
+from sklearn.pipeline import make_pipeline
+from sklearn.utils import _safe_indexing
 
 from .._core.messages import count, some_of
-from .._metrics.correlation import correlate
 from .._model.parts import fit_copy, offers_of, unwrap
 from .drivers import Drivers
 from .folds import Folds
@@ -18,78 +19,76 @@ COVERAGE = 0.9
 _SHARES_OF_TRAINING = (1 / 8, 1 / 4, 1 / 2)
 _FEWEST_TRAINING = 10
 
+# Maps each trait's column in the study to its column in a model's predictions.
+Traits = dict[int, int]
 
-class HeldOut(NamedTuple):
-    """Arrays of (photos, traits), with NaN for a photo that was in no test set."""
 
-    predicted: np.ndarray
-    low: np.ndarray
-    high: np.ndarray
-    baseline: np.ndarray  # The training photos' mean rating.
-    drivers: Drivers
+class Candidate(NamedTuple):
+    """A model to cross-validate, and its input for all the study's photos."""
 
-    @classmethod
-    def empty(cls, shape: tuple[int, int]) -> "HeldOut":
-        predicted, low, high, baseline = np.full((4, *shape), np.nan)
-        return cls(predicted, low, high, baseline, Drivers())
+    model: Any
+    X: Any
+    # Steps that come before the model and never look at the ratings. They are fitted
+    # once for each fold, and the learning curve refits only the model.
+    features: Any = None
 
-    def fill(
-        self, fitted: Any, study: RatedPhotos, rows: np.ndarray, traits: dict[int, int]
-    ) -> None:
-        """Predict some rows. ``traits`` maps the study's traits to the model's."""
-        photos = study.input_for(fitted, rows)
+
+class HeldOut:
+    """What each fold's model predicts for every photo, in its test set or not."""
+
+    def __init__(self, study: RatedPhotos, folds: Folds) -> None:
+        self.predicted = np.full((len(folds), *study.ratings.shape), np.nan)
+        # The interval of each (photo, trait), from the fold that tested the photo.
+        self.intervals = np.full((*study.ratings.shape, 2), np.nan)
+        self.drivers = Drivers()
+        # Predictions like ``predicted``, by the number of photos that were trained on.
+        self.curve: dict[int, np.ndarray] | None = None
+
+    def add(self, fold: int, test: Any, fitted: Any, X: Any, traits: Traits) -> None:
+        """Note a fold's predictions, and its test photos' intervals."""
         if offers_of(fitted).gives_intervals:
-            predicted, ends = unwrap(fitted).predict(photos, coverage=COVERAGE)
-            columns = [predicted, ends[..., 0], ends[..., 1]]
+            predicted, ends = unwrap(fitted).predict(X, coverage=COVERAGE)
+            ends = np.reshape(ends, (len(X), -1, 2))
+            self.intervals[np.ix_(test, [*traits])] = ends[test][:, [*traits.values()]]
         else:
-            columns = [fitted.predict(photos)]
-        for table, values in zip(self[:3], columns, strict=False):
-            values = np.reshape(values, (len(rows), -1))[:, [*traits.values()]]
-            table[rows[:, np.newaxis], [*traits]] = values
-        self.drivers.add(fitted, photos, traits)
+            predicted = fitted.predict(X)
+        _store(predicted, traits, self.predicted[fold])
 
 
-def fit_traits(
-    model: Any, study: RatedPhotos, rows: np.ndarray, traits: list[int], people: Any
-) -> Any:
-    """Fit a copy of a model to some traits, on the rows that have any of them.
-
-    If ``people`` is None, a regressor that needs to know them makes its own guess.
-    """
-    ratings = study.ratings.iloc[:, traits]
-    rows = rows[ratings.iloc[rows].notna().any(axis=1)]
-    y = ratings.iloc[rows] if len(traits) > 1 else ratings.iloc[rows, 0]
-    groups = None if people is None else people[rows]
-    return fit_copy(model, study.input_for(model, rows), y, groups)
-
-
-def _fits(
-    model: Any, study: RatedPhotos, rows: np.ndarray
-) -> Iterator[tuple[Any, dict[int, int]]]:
-    """Fit all traits at once if the regressor allows gaps, and else one at a time."""
-    present = np.flatnonzero(study.ratings.iloc[rows].notna().any()).tolist()
-    at_once = offers_of(model).takes_gaps
-    for traits in [present] if at_once else [[trait] for trait in present]:
-        own = {trait: column for column, trait in enumerate(traits)}
-        yield fit_traits(model, study, rows, traits, study.people), own
-
-
-def cross_validate(model: Any, study: RatedPhotos, folds: Folds, bar: Any) -> HeldOut:
-    """Fit a copy of the model for each fold, and predict its test photos."""
-    held_out = HeldOut.empty(study.ratings.shape)
-    for train, test in folds:
-        for fitted, traits in _fits(model, study, train):
-            held_out.fill(fitted, study, test, traits)
-        held_out.baseline[test] = study.ratings.iloc[train].mean()
+def cross_validate(
+    candidate: Candidate, study: RatedPhotos, folds: Folds, seed: int | None, bar: Any
+) -> HeldOut:
+    """Fit a copy of the model for each fold. With a seed, fit a learning curve too."""
+    held_out, random = HeldOut(study, folds), np.random.default_rng(seed)
+    if seed is not None:
+        n_training = np.mean([len(train) for train, _ in folds])
+        sizes = (round(share * n_training) for share in _SHARES_OF_TRAINING)
+        held_out.curve = {
+            n: held_out.predicted.copy() for n in sizes if n >= _FEWEST_TRAINING
+        }
+    for fold, (train, test) in enumerate(folds):
+        first_steps, X = _fit_features(candidate, train)
+        for fitted, traits in _fits(candidate.model, X, study, train):
+            held_out.add(fold, test, fitted, X, traits)
+            whole = make_pipeline(*first_steps, fitted)
+            held_out.drivers.add(whole, _safe_indexing(candidate.X, test), traits)
+        # Each fold draws its own people, as one lucky draw could bend the whole curve.
+        places = random.permutation(study.people.max() + 1)[study.people[train]]
+        for n_photos, predicted in (held_out.curve or {}).items():
+            rows = np.sort(train[np.argsort(places)][:n_photos])
+            # A step such as PCA(50) refuses so few photos. The curve then lacks them.
+            with suppress(ValueError):
+                for fitted, traits in _fits(candidate.model, X, study, rows):
+                    _store(fitted.predict(X), traits, predicted[fold])
         bar.update()
     return held_out
 
 
-def apply_fitted(model: Any, study: RatedPhotos) -> HeldOut:
+def apply_fitted(model: Any, study: RatedPhotos, folds: Folds) -> HeldOut:
     """Predict with a model as it stands. Its traits are matched by name."""
-    names = offers_of(model).target_names_
+    X, names = study.input_for(model), offers_of(model).target_names_
     wanted = study.ratings.columns.tolist()
-    n_outputs = np.size(model.predict(study.input_for(model, [0])))
+    n_outputs = np.size(model.predict(X[:1]))
     if names and set(wanted) <= set(names):
         traits = {trait: names.index(name) for trait, name in enumerate(wanted)}
     elif n_outputs == len(wanted) and (n_outputs == 1 or not names):
@@ -99,50 +98,38 @@ def apply_fitted(model: Any, study: RatedPhotos) -> HeldOut:
         raise ValueError(
             f"The model predicts {has}, but the traits to score are {some_of(wanted)}."
         )
-    held_out = HeldOut.empty(study.ratings.shape)
-    held_out.fill(model, study, np.arange(len(study.photos)), traits)
-    held_out.baseline[:] = study.ratings.mean()
+    held_out = HeldOut(study, folds)
+    held_out.add(0, np.arange(len(X)), model, X, traits)
+    held_out.drivers.add(model, X, traits)
     return held_out
 
 
-def learning_curve(
-    model: Any, study: RatedPhotos, folds: Folds, full: HeldOut, seed: int, bar: Any
-) -> pd.DataFrame:
-    """Score the same test photos after training on ever more of the other people."""
-    # Each fold draws its own order of people, as one lucky draw could bend the curve.
-    random, n_people = np.random.default_rng(seed), study.people.max() + 1
-    places = [random.permutation(n_people)[study.people] for _ in folds]
-    size, points = np.mean([len(train) for train, _ in folds]), []
-    for share in _SHARES_OF_TRAINING:
-        predicted = np.full(study.ratings.shape, np.nan)
-        for (train, test), place in zip(folds, places, strict=True):
-            rows = train[np.argsort(place[train])][: round(share * size)]
-            if len(rows) >= _FEWEST_TRAINING:
-                _predict_few(model, study, np.sort(rows), test, predicted)
-                # The draws differ in mean rating, which would lower the pooled r.
-                drawn_mean = study.ratings.iloc[rows].mean().to_numpy()
-                predicted[test] += full.baseline[test] - drawn_mean
-            bar.update()
-        points.append((round(share * size), predicted))
-    table = []
-    for n_photos, predicted in [*points, (round(size), full.predicted)]:
-        for column, (trait, rated) in enumerate(study.ratings.items()):
-            pair = np.stack([rated, predicted[:, column]])
-            r = float(correlate(*pair[:, ~np.isnan(pair.sum(axis=0))]))
-            table.append({"trait": trait, "n_photos": n_photos, "pearson": r})
-    return pd.DataFrame(table).dropna()
+def _fit_features(candidate: Candidate, train: np.ndarray) -> tuple[list[Any], Any]:
+    """Fit the feature steps on the training rows, and return them with all features."""
+    if candidate.features is None:
+        return [], candidate.X
+    steps = clone(candidate.features)
+    others = np.setdiff1d(np.arange(len(candidate.X)), train)
+    # Pipeline.fit computes the training photos' features, so they are kept.
+    known = steps.fit_transform(_safe_indexing(candidate.X, train))
+    features = np.empty_like(known, shape=(len(candidate.X), *known.shape[1:]))
+    features[train] = known
+    features[others] = steps.transform(_safe_indexing(candidate.X, others))
+    return [steps], features
 
 
-def _predict_few(
-    model: Any, study: RatedPhotos, train: np.ndarray, test: np.ndarray, out: np.ndarray
-) -> None:
-    # A step such as PCA(50) refuses so few photos. The curve then lacks this point.
-    with suppress(ValueError):
-        for fitted, traits in _fits(model, study, train):
-            predicted = fitted.predict(study.input_for(model, test))
-            out[test[:, np.newaxis], [*traits]] = np.reshape(predicted, (len(test), -1))
+def _fits(
+    model: Any, X: Any, study: RatedPhotos, rows: np.ndarray
+) -> Iterator[tuple[Any, Traits]]:
+    """Fit all traits at once if the regressor allows gaps, and else one at a time."""
+    present = np.flatnonzero(study.ratings.iloc[rows].notna().any()).tolist()
+    for traits in [present] if offers_of(model).takes_gaps else zip(present):
+        ratings = study.ratings.iloc[rows, list(traits)]
+        rated = rows[ratings.notna().any(axis=1)]
+        y = ratings.dropna(how="all").squeeze(axis=1)
+        fitted = fit_copy(model, _safe_indexing(X, rated), y, study.people[rated])
+        yield fitted, {trait: column for column, trait in enumerate(traits)}
 
 
-def n_fits(folds: Folds, with_curve: bool) -> int:
-    """Count the steps of one model's progress bar."""
-    return len(folds) * (1 + with_curve * len(_SHARES_OF_TRAINING))
+def _store(predicted: Any, traits: Traits, table: np.ndarray) -> None:
+    table[:, [*traits]] = np.reshape(predicted, (len(table), -1))[:, [*traits.values()]]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -20,11 +20,20 @@ from .._metrics.evaluation import check_scores
 from .._model.parts import photo_input
 from .._repeats.people import join_labels, same_label
 from .check import FaceReport, check_faces, find_faults
+from .covariates import typed_covariates
 
 _PER_PHOTO = (
     *("photos", "names", "ratings", "columns", "rater_scores", "people"),
-    *("person", "group", "split", "is_alike"),
+    *("person", "group", "split", "covariates", "is_alike"),
 )
+
+
+class Source(NamedTuple):
+    """What the reader of the ratings knew, under the keys of its Bunch."""
+
+    source: str | None = None
+    scale: tuple[float, float] | None = None
+    questions: Mapping[str, str] = {}
 
 
 @dataclass(frozen=True)
@@ -38,13 +47,16 @@ class RatedPhotos:
     rater_scores: np.ndarray | None  # (photos, raters, traits)
     raters: list[str] | None
     left_out: pd.DataFrame  # The "photo" and "reason" of those that are not here.
+    omitted: pd.DataFrame  # The ratings that the reader did not use, by reason.
+    source: Source
     n_given: int
     people: np.ndarray  # A number for each photo, which those of one person share.
     is_alike: np.ndarray  # Whether a fitted model may have seen the photo's person.
     # The labels that the user gave, if any.
-    person: np.ndarray | None = None
-    group: np.ndarray | None = None
-    split: np.ndarray | None = None
+    person: pd.Series | None = None
+    group: pd.Series | None = None
+    split: pd.Series | None = None
+    covariates: pd.DataFrame | None = None
     report: FaceReport | None = None
 
     @classmethod
@@ -78,6 +90,8 @@ class RatedPhotos:
         numbered = (
             None if scores is None else [str(n + 1) for n in range(scores.shape[1])]
         )
+        left_out = dict(loaded.get("dropped", {}))
+        left_out |= dict.fromkeys(loaded.get("unrated", ()), "not named in the ratings")
         return cls(
             pd.Series(np.fromiter(samples, object, len(samples)), dtype=object),
             pd.Series(names, dtype=object),
@@ -87,21 +101,21 @@ class RatedPhotos:
             .reindex(table.index),
             scores,
             loaded.get("raters", numbered),
-            pd.DataFrame(
-                [*loaded.get("dropped", {}).items()], columns=["photo", "reason"]
-            ),
+            pd.DataFrame([*left_out.items()], columns=["photo", "reason"]),
+            pd.DataFrame(loaded.get("omitted")),
+            Source(**{key: loaded[key] for key in Source._fields if key in loaded}),
             len(samples),
             np.arange(len(samples)),
             np.zeros(len(samples), bool),
         )
 
-    def input_for(self, model: Any, rows: Any) -> Any:
-        """Return some rows' photos, in a table if the model takes other columns too."""
+    def input_for(self, model: Any) -> Any:
+        """Return the photos, in a table if the model takes other columns too."""
         if (column := photo_input(model)[1]) is None:
-            return self.photos.iloc[rows].tolist()
+            return self.photos.tolist()
         table = self.columns.copy()
         table[column] = self.photos
-        return table.iloc[rows]
+        return table
 
     def with_labels(self, **labels: Any) -> Self:
         """Set ``person``, ``group`` or ``split``, from a column's name or an array."""
@@ -122,7 +136,18 @@ class RatedPhotos:
                 )
             labels = self.columns[labels]
         number_people(labels, len(self.photos), parameter)  # It checks the shape.
-        return pd.Series(labels).to_numpy()
+        return pd.Series(labels).reset_index(drop=True)
+
+    def with_covariates(self, covariates: Any) -> Self:
+        """Set the covariates, from columns' names or from a table of their values."""
+        if covariates is None or not len(covariates):
+            return self
+        if isinstance(covariates, str):
+            covariates = [covariates]
+        if not isinstance(covariates, Mapping | pd.DataFrame):
+            covariates = {name: name for name in covariates}
+        table = {name: self._labels("covariates", v) for name, v in covariates.items()}
+        return replace(self, covariates=typed_covariates(pd.DataFrame(table)))
 
     def without(self, reasons: Any) -> Self:
         """Leave out each photo whose reason is not empty, and note the reason."""

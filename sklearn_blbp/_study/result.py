@@ -11,9 +11,9 @@ from sklearn.model_selection import GridSearchCV
 from .._core.files import atomic_write
 from .._core.validation import is_path
 from .._landmarks.sources import split_sample
+from . import findings, methods
 from .drivers import ContributionMap
 from .procedure import Procedure
-from .wording import methods, summary
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,13 +34,18 @@ class StudyResult:
         ``fold``, ``person``, and the interval's ``low`` and ``high``.
     comparisons : DataFrame
         The ``difference`` in Pearson's r of ``preset`` less ``versus``, with its 95%
-        interval.
+        interval and a ``verdict``.
+    group_differences : DataFrame
+        The ``difference`` of ``group`` less ``versus`` in each ``measure``, which is
+        "mean_rating", "pearson" or "bias", with its 95% interval and a ``verdict``.
     reliability : DataFrame
-        For each trait: ICC(2,1), ICC(2,k), Cronbach's alpha, ICC(1,1), ICC(1,k) and
-        the split-half reliability. The first three need to know who rated.
+        For each trait: the ``reliability`` of the mean ratings with its 95% interval,
+        the ICCs, Cronbach's alpha, and each source's share of the variance. ICC(2) and
+        alpha need to know who rated. ``split_half`` repeats ``reliability``.
     raters : DataFrame
-        Each rater's ``agreement`` with the mean of the others, and a ``flag``:
-        "reversed", "low", "constant" or none.
+        Each rater's ``agreement`` with the mean of the others, and a ``flag``, which is
+        "reversed", "low", "constant" or empty. ``power`` is the chance that the rater
+        would have been flagged for answering at random.
     more_raters : DataFrame
         The ``reliability`` and the ``ceiling`` of r with up to four times the ratings.
     learning_curve : DataFrame
@@ -49,6 +54,8 @@ class StudyResult:
         Each view's ``share`` of the variance of the predictions.
     left_out : DataFrame
         Each ``photo`` that was not used, and the ``reason``.
+    omitted : DataFrame
+        The ratings that the reader left out, such as by a filter, counted by reason.
     block_counts : GridSearchCV or None
         The paper's search over block counts, without refit, if its preset was used.
     maps : dict
@@ -62,12 +69,14 @@ class StudyResult:
     figures: pd.DataFrame
     predictions: pd.DataFrame
     comparisons: pd.DataFrame
+    group_differences: pd.DataFrame
     reliability: pd.DataFrame
     raters: pd.DataFrame
     more_raters: pd.DataFrame
     learning_curve: pd.DataFrame
     views: pd.DataFrame
     left_out: pd.DataFrame
+    omitted: pd.DataFrame
     block_counts: GridSearchCV | None
     maps: dict[tuple[str, str], ContributionMap]
     procedure: Procedure
@@ -76,10 +85,14 @@ class StudyResult:
     @property
     def methods(self) -> str:
         """A paragraph of methods, with the versions and the seed."""
-        return methods(self)
+        return methods.paragraph(self)
 
     def to_html(
-        self, path: str | os.PathLike[str] | None = None, *, show_faces: bool = False
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        show_faces: bool = False,
+        title: str | None = None,
     ) -> str:
         """Make a report: one page that opens offline and prints well.
 
@@ -88,7 +101,10 @@ class StudyResult:
         path : str or path, default=None
             The file to write, if any.
         show_faces : bool, default=False
-            Whether to add the faces with the largest errors. Otherwise it has none.
+            Whether to add the average high and low faces, and the faces with the
+            largest errors. Otherwise the report shows no face.
+        title : str, default=None
+            The study's name. By default, the name of the file of ratings.
 
         Returns
         -------
@@ -96,14 +112,20 @@ class StudyResult:
         """
         from .report import render  # Slow to import, and only a report needs it.
 
-        html = render(self, show_faces)
+        if show_faces and self.photos.isna().any():
+            raise ValueError(
+                "show_faces needs the photos, and a pickled result keeps only paths."
+            )
+        source = self.procedure.source.source
+        usual = f"Predicting the ratings {f'in {source}' if source else 'of faces'}"
+        html = render(self, title or usual, show_faces)
         if path is not None:
             with atomic_write(Path(path).expanduser()) as file:
                 file.write(html.encode())
         return html
 
     def __repr__(self) -> str:
-        return "\n".join(summary(self))
+        return "\n".join(findings.summary(self))
 
     def __getstate__(self) -> dict[str, Any]:
         sources = self.photos.map(lambda photo: split_sample(photo)[0])

@@ -39,7 +39,7 @@ def _repeats(model: Any, study: RatedPhotos, rows: slice) -> np.ndarray:
     photos = study.photos.iloc[rows].tolist()
     is_alike = np.zeros(len(photos), bool)
     if known := offers_of(model).training_faces():
-        features, _ = trace_views(model, study.input_for(model, rows))
+        features, _ = trace_views(model, study.input_for(model)[rows])
         new = np.nan_to_num(known.as_rows(features))
         is_alike = have_look_alikes(new, known.rows)
     step, _ = photo_input(model)

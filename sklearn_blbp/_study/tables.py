@@ -1,153 +1,207 @@
 """Turn held-out predictions and raters' scores into a study's tables."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .._metrics.evaluation import draw_seed, evaluate_predictions, rows_by_group
-from .._metrics.figures import compare_models
+from .._metrics.evaluation import rows_by_group
+from .._metrics.figures import (
+    compare_groups,
+    compare_models,
+    correct_for_noise,
+    measure_predictions,
+)
 from .._metrics.predictions import Predictions
 from .._metrics.reliability import (
-    as_sparse,
-    intraclass_correlations,
+    Reliability,
+    measure_reliability,
     rater_agreement,
     spearman_brown,
-    split_half_reliability,
 )
-from .drivers import ContributionMap
+from .covariates import BASELINE
 from .folds import Folds
 from .held_out import HeldOut
 from .rated_photos import RatedPhotos
 
 _MORE_RATERS = (1, 2, 4)
+_Row = dict[str, Any]
 
 
-def stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
-    """Stack tables that have the same columns. The list may be empty."""
-    tables = [table for table in tables if len(table)]
-    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+def make_tables(
+    study: RatedPhotos, folds: Folds, held_out: dict[str, HeldOut]
+) -> dict[str, pd.DataFrame]:
+    """Make the tables of a ``StudyResult``, by name. Each starts with its trait."""
+    traits = [_Trait(study, folds, held_out, n) for n in range(study.ratings.shape[1])]
+    names = (
+        *("figures", "comparisons", "group_differences", "learning_curve", "views"),
+        *("reliability", "raters", "more_raters"),
+    )
+    tables = {
+        name: pd.DataFrame(
+            {"trait": trait.name} | row
+            for trait in traits
+            for row in getattr(trait, name)()
+        )
+        for name in names
+    }
+    # The released figures.csv starts with the group.
+    tables["figures"].insert(0, "group", tables["figures"].pop("group"))
+    predictions = [table for trait in traits for table in trait.predictions()]
+    return tables | {"predictions": pd.concat(predictions).rename_axis("row")}
 
 
-def figures_table(
-    study: RatedPhotos, held_out: dict[str, HeldOut], seed: int
-) -> pd.DataFrame:
-    """Measure each model on each trait, over all photos and in each group."""
-    groups, tables = study.group, []
-    subsets = [slice(None), *rows_by_group(groups, len(study.photos)).values()]
-    for column, (trait, rated) in enumerate(study.ratings.items()):
-        scores = None if study.rater_scores is None else study.rater_scores[..., column]
-        for preset, result in held_out.items():
-            predicted, low, high, baseline = (table[:, column] for table in result[:4])
-            predicted = np.where(rated.isna(), np.nan, predicted)
-            table = evaluate_predictions(
-                rated,
-                predicted,
-                groups=groups,
-                people=study.people,
-                rater_scores=scores,
-                baseline=baseline,
-                random_state=seed,
-            )
-            has_interval = ~np.isnan(predicted) & np.isfinite(low)
-            holds = rated.between(low, high).astype(float).where(has_interval)
-            table["coverage"] = [holds.iloc[rows].mean() for rows in subsets]
-            table.insert(0, "preset", preset)
-            table.insert(0, "trait", trait)
-            tables.append(table.reset_index())
-    return stacked(tables)
+class _Trait:
+    """One trait of a study. Each public method yields its rows of one table."""
 
+    def __init__(
+        self,
+        study: RatedPhotos,
+        folds: Folds,
+        held_out: dict[str, HeldOut],
+        column: int,
+    ) -> None:
+        self.name, self._column = study.ratings.columns[column], column
+        self._study, self._folds, self._held_out = study, folds, held_out
+        self._rated = study.ratings[self.name].to_numpy()
+        self._fold = np.full(len(self._rated), -1)
+        for fold, (_, test) in enumerate(folds):
+            self._fold[test] = fold
+        people = pd.factorize(study.people)[0]
+        self._models = {
+            name: Predictions(self._rated, h.predicted[..., column], self._fold, people)
+            for name, h in held_out.items()
+        }
+        self._groups = rows_by_group(study.group, len(people))
+        self._of_all_photos = self._reliability_of(np.arange(len(people)))
 
-def predictions_table(
-    study: RatedPhotos, held_out: dict[str, HeldOut], folds: Folds
-) -> pd.DataFrame:
-    """List each prediction that was scored, by its photo's row in the input."""
-    fold_of, tables = np.zeros(len(study.photos), int), []
-    for fold, (_, test) in enumerate(folds, 1):
-        fold_of[test] = fold
-    for column, (trait, rated) in enumerate(study.ratings.items()):
-        for preset, result in held_out.items():
-            table = {"path": study.names, "rated": rated}
-            table |= {"predicted": result.predicted[:, column], "fold": fold_of}
+    def figures(self) -> Iterator[_Row]:
+        subsets = {"all": np.arange(len(self._rated))} | self._groups
+        baselines = {name: self._baseline(rows) for name, rows in subsets.items()}
+        # A ceiling belongs to the photos that were tested, as their r does.
+        tested = {name: rows[self._fold[rows] >= 0] for name, rows in subsets.items()}
+        ceilings = {name: self._reliability_of(rows) for name, rows in tested.items()}
+        for preset, model in self._models.items():
+            for group, rows in subsets.items():
+                row = measure_predictions(model, rows, baselines[group])
+                if found := ceilings[group]:
+                    row |= {"reliability": found.reliability, "ceiling": found.ceiling}
+                    row |= correct_for_noise(row, found._asdict())
+                coverage = self._coverage(preset, model.scored(rows))
+                yield {"preset": preset, "group": group, **row, "coverage": coverage}
+
+    def predictions(self) -> Iterator[pd.DataFrame]:
+        study = self._study
+        for preset, model in self._models.items():
+            low, high = self._held_out[preset].intervals[:, self._column].T
+            table = {"path": study.names, "rated": self._rated}
+            table |= {"predicted": model.predicted, "fold": self._fold + 1}
             if study.group is not None:
                 table["group"] = study.group
-            table |= {"trait": trait, "preset": preset, "person": study.people}
-            table |= {"low": result.low[:, column], "high": result.high[:, column]}
-            tables.append(pd.DataFrame(table).dropna(subset=["rated", "predicted"]))
-    return pd.concat(tables).rename_axis("row")
+            table |= {"trait": self.name, "preset": preset, "person": study.people}
+            yield pd.DataFrame(table | {"low": low, "high": high})[model.is_scored]
+
+    def comparisons(self) -> Iterator[_Row]:
+        names = [name for name in self._models if not self._is_baseline(name)]
+        families = [[(second, first) for first, second in combinations(names, 2)]]
+        if self._study.covariates is not None:
+            families.append([(name, BASELINE) for name in names])
+        for pairs in families:
+            for preset, versus in pairs:
+                models = self._models[preset], self._models[versus]
+                row = compare_models(*models, n_comparisons=len(pairs))
+                verdict = _verdict(row, "better", "worse")
+                yield {"preset": preset, "versus": versus, **row, "verdict": verdict}
+
+    def group_differences(self) -> Iterator[_Row]:
+        groups = {g: rows for g, rows in self._groups.items() if g != "(missing)"}
+        for preset, model in self._models.items():
+            if self._is_baseline(preset):
+                continue
+            for pair in compare_groups(model, groups).to_dict("records"):
+                names = {key: pair[key] for key in ("group", "versus")}
+                for measure in ("mean_rating", "pearson", "bias"):
+                    row = {
+                        f"difference{end}": pair[measure + end]
+                        for end in ("", "_low", "_high")
+                    }
+                    row["verdict"] = _verdict(row, "higher", "lower")
+                    yield {"preset": preset, "measure": measure, **names, **row}
+
+    def learning_curve(self) -> Iterator[_Row]:
+        n_training = round(np.mean([len(train) for train, _ in self._folds]))
+        for preset, model in self._models.items():
+            held_out = self._held_out[preset]
+            if held_out.curve is None:
+                continue
+            points = held_out.curve | {n_training: held_out.predicted}
+            for n_photos, predicted in points.items():
+                smaller = replace(model, by_fold=predicted[..., self._column])
+                if not np.isnan(r := smaller.correlation().value):
+                    yield {"preset": preset, "n_photos": n_photos, "pearson": r}
+
+    def views(self) -> Iterator[_Row]:
+        for preset, held_out in self._held_out.items():
+            for view, share in held_out.drivers.view_shares(self._column).items():
+                yield {"preset": preset, "view": view, "share": share}
+
+    def reliability(self) -> Iterator[_Row]:
+        if found := self._of_all_photos:
+            # Split halves estimate the same quantity, and once gave this column.
+            yield found._asdict() | {"split_half": found.reliability}
+
+    def raters(self) -> list[_Row]:
+        study = self._study
+        if study.rater_scores is None or not (study.raters and self._of_all_photos):
+            return []
+        scores = study.rater_scores[..., self._column]
+        return rater_agreement(scores, study.raters).to_dict("records")
+
+    def more_raters(self) -> Iterator[_Row]:
+        if (found := self._of_all_photos) and not np.isnan(found.reliability):
+            for factor in _MORE_RATERS:
+                better = spearman_brown(found.reliability, factor)
+                size = {"ratings_per_photo": factor * found.ratings_per_photo}
+                yield size | {"reliability": better, "ceiling": better**0.5}
+
+    def _is_baseline(self, name: str) -> bool:
+        return name == BASELINE and self._study.covariates is not None
+
+    def _reliability_of(self, rows: np.ndarray) -> Reliability | None:
+        """Return the reliability of some photos, if any of them has two ratings."""
+        if (scores := self._study.rater_scores) is None:
+            return None
+        scores = scores[rows, :, self._column]
+        if not (np.count_nonzero(~np.isnan(scores), axis=1) > 1).any():
+            return None
+        return measure_reliability(scores, has_raters=self._study.raters is not None)
+
+    def _baseline(self, rows: np.ndarray) -> np.ndarray:
+        """Predict each photo by the mean of its fold's training photos among ``rows``.
+
+        If the fold has none, take the mean of all its training photos. If it has no
+        training photos at all, as when a fitted model is scored, take the rows' mean.
+        """
+        rated, means = pd.Series(self._rated), []
+        for train, _ in self._folds:
+            choices = rated[np.intersect1d(train, rows)], rated[train], rated[rows]
+            means.append(next((c.mean() for c in choices if c.count()), np.nan))
+        return np.array(means)[self._fold]
+
+    def _coverage(self, preset: str, rows: np.ndarray) -> float:
+        """Return the share of ratings within their interval, of those that have one."""
+        low, high = self._held_out[preset].intervals[rows, self._column].T
+        holds = pd.Series(self._rated[rows]).between(low, high)
+        return holds[np.isfinite(low)].astype(float).mean()
 
 
-def comparisons_table(
-    study: RatedPhotos, held_out: dict[str, HeldOut], seed: int
-) -> pd.DataFrame:
-    """Give the paired difference in r between each two models."""
-    rows = []
-    for column, (trait, rated) in enumerate(study.ratings.items()):
-        for first, second in combinations(held_out, 2):
-            predicted = (
-                held_out[name].predicted[:, column] for name in (first, second)
-            )
-            columns = np.stack([rated, *predicted])
-            kept = ~np.isnan(columns.sum(axis=0))
-            row = {"trait": trait, "preset": second, "versus": first, "n": kept.sum()}
-            rows.append(row | _difference(columns[:, kept], study.people[kept], seed))
-    return pd.DataFrame(rows)
-
-
-def _difference(columns: np.ndarray, people: np.ndarray, seed: int) -> dict[str, float]:
-    fold, people = np.zeros(len(people), int), np.unique(people, return_inverse=True)[1]
-    first, second = (
-        Predictions(columns[0], p[None], fold, people) for p in columns[1:]
-    )
-    return compare_models(second, first)
-
-
-def rater_tables(
-    study: RatedPhotos, seed: int
-) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    """Give each trait's reliability, its raters, and the ceilings of more raters."""
-    reliability, raters, more = [], [], []
-    for column, trait in enumerate(study.ratings):
-        if study.rater_scores is None:
-            break
-        scores = as_sparse(study.rater_scores[..., column])
-        if np.diff(scores.indptr).max() < 2:
-            continue
-        iccs = intraclass_correlations(scores, has_raters=study.raters is not None)
-        split_half = split_half_reliability(scores, draw_seed(seed))
-        n_raters = len(np.unique(scores.indices)) if study.raters else np.nan
-        counts = {"trait": trait, "n_ratings": scores.nnz, "n_raters": n_raters}
-        reliability.append(counts | iccs | {"split_half": split_half})
-        if study.raters:
-            raters.append(rater_agreement(scores, study.raters))
-            raters[-1].insert(0, "trait", trait)
-        for factor in _MORE_RATERS:
-            better = spearman_brown(split_half, factor)
-            size = {
-                "trait": trait,
-                "ratings_per_photo": factor * iccs["ratings_per_photo"],
-            }
-            more.append(size | {"reliability": better, "ceiling": np.sqrt(better)})
-    return pd.DataFrame(reliability), stacked(raters), pd.DataFrame(more)
-
-
-def views_table(study: RatedPhotos, held_out: dict[str, HeldOut]) -> pd.DataFrame:
-    """Give each view's share of each model's predictions."""
-    return pd.DataFrame(
-        {"trait": trait, "preset": preset, "view": view, "share": share}
-        for column, trait in enumerate(study.ratings)
-        for preset, result in held_out.items()
-        for view, share in result.drivers.view_shares(column).items()
-    )
-
-
-def contribution_maps(
-    study: RatedPhotos, held_out: dict[str, HeldOut]
-) -> dict[tuple[str, str], ContributionMap]:
-    """Map what drives each model's predictions, by trait and model."""
-    return {
-        (trait, preset): found
-        for column, trait in enumerate(study.ratings)
-        for preset, result in held_out.items()
-        if (found := result.drivers.mean_map(column))
-    }
+def _verdict(row: _Row, above: str, below: str) -> str:
+    """Say in a word or two on which side of 0 a difference's interval lies."""
+    if np.isnan(row["difference_low"]):
+        return "cannot be computed"
+    if row["difference_low"] > 0:
+        return above
+    return below if row["difference_high"] < 0 else "no clear difference"

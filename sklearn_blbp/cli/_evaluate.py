@@ -11,6 +11,7 @@ from sklearn.utils import Bunch
 
 from .._core.tables import write_table
 from .._model.parts import offers_of
+from .._study import findings
 from .._study.result import StudyResult
 from .._study.study import evaluate_study
 from ._block_counts import print_block_counts
@@ -20,6 +21,7 @@ from ._study import input_files, read_study, say_left_out
 
 _TABLES = [field.name for field in fields(StudyResult) if field.type is pd.DataFrame]
 _PLOTS = ("predictions", "block_counts")
+_MOST_RATERS = 5
 _REPORT = "report.html"
 _OUTPUTS = (*(f"{t}.csv" for t in _TABLES), *(f"{p}.png" for p in _PLOTS), _REPORT)
 
@@ -43,6 +45,7 @@ def run(options: Namespace) -> None:
         split=options.split,
         person=options.person,
         group=options.group,
+        covariates=options.covariate,
         refit=not options.model,
         learning_curve=bool(options.output),
         random_state=options.seed,
@@ -50,9 +53,9 @@ def run(options: Namespace) -> None:
         verbose=shows_progress(),
     )
     say_left_out(result.procedure.photo_check, result.left_out)
-    _print(result, options.group)
+    _print(result)
     if options.output:
-        _write(result, options.output, options.show_faces)
+        _write(result, options)
 
 
 def _read(options: Namespace, traits: list[str]) -> Bunch:
@@ -63,40 +66,53 @@ def _read(options: Namespace, traits: list[str]) -> Bunch:
     return read_study(options)
 
 
-def _print(result: StudyResult, group: str | None) -> None:
+def _print(result: StudyResult) -> None:
     models, n_folds = result.procedure.models, result.procedure.n_folds
-    scheme = f"{n_folds} folds pooled" if n_folds > 1 else "one test set"
+    scheme = f"{n_folds} folds" if n_folds > 1 else "one test set"
     for _, row in result.figures.iterrows():
         trait = f", {row.trait}" if result.figures.trait.nunique() > 1 else ""
-        subset = "" if row.group == "all" else f", {group} = {row.group}"
-        print(f"The {models[row.preset].title}, {scheme}{trait}{subset}:")
+        group = f", {result.procedure.group} = {row.group}" * (row.group != "all")
+        print(f"The {models[row.preset].title}, {scheme}{trait}{group}:")
         _print_figures(row)
     if len(result.reliability):
-        _print_table("The raters' reliability:", result.reliability)
-    if len(result.raters) and len(flagged := result.raters[result.raters.flag != ""]):
-        title = f"Raters who disagree with the others ({len(flagged):,}), worst first:"
-        _print_table(title, flagged.sort_values("agreement").head(5))
+        names = ["icc_2_1", "icc_2_k", "cronbach_alpha", "icc_1_1", "icc_1_k"]
+        _print_paragraph(findings.reliability(result))
+        _print_table(result.reliability[["trait", "n_ratings", "n_raters", *names]])
+    if len(result.raters):
+        flagged = findings.flagged_raters(result).drop(columns="power")
+        _print_paragraph(findings.raters(result))
+        _print_table(flagged.head(_MOST_RATERS))
+        _print_paragraph(findings.rows_not_shown(flagged, _MOST_RATERS, "raters"))
     if result.block_counts is not None:
         print_block_counts(result.block_counts)
         print()
+    if result.procedure.group:
+        _print_paragraph(findings.groups(result))
     print(result)
 
 
-def _print_table(title: str, table: pd.DataFrame) -> None:
-    table = table.dropna(axis=1, how="all")
-    print(
-        title, table.to_string(index=False, float_format="{:.3f}".format), "", sep="\n"
-    )
+def _print_paragraph(sentences: list[str]) -> None:
+    if sentences:
+        print(*sentences, "", sep="\n")
+
+
+def _print_table(table: pd.DataFrame) -> None:
+    if len(table := table.dropna(axis=1, how="all")):
+        print(table.to_string(index=False, float_format="{:.3f}".format), end="\n\n")
 
 
 def _print_figures(row: pd.Series) -> None:
     def with_interval(name: str) -> str:
         low, high = row[f"{name}_low"], row[f"{name}_high"]
+        if pd.isna(row[name]):
+            return "none"
         interval = f"  (95% interval {low:.3f} to {high:.3f})" if pd.notna(low) else ""
         return f"{row[name]:.3f}{interval}"
 
     lines = {"Photos": f"{row.n:,.0f}"}
     lines["Pearson r"] = with_interval("pearson")
+    if pd.notna(row.get("pearson_corrected")):
+        lines["Without noise"] = with_interval("pearson_corrected")
     lines["Spearman rho"] = with_interval("spearman")
     for error in ("mae", "rmse"):
         floor = row[f"baseline_{error}"]
@@ -115,21 +131,23 @@ def _print_figures(row: pd.Series) -> None:
     print()
 
 
-def _write(result: StudyResult, folder: Path, show_faces: bool) -> None:
+def _write(result: StudyResult, options: Namespace) -> None:
     from .._study.report import plots  # Slow to import.
 
-    written = [_REPORT]
-    result.to_html(folder / _REPORT, show_faces=show_faces)
+    folder, written = options.output, [_REPORT]
+    result.to_html(folder / _REPORT, show_faces=options.show_faces, title=options.title)
     for name in _TABLES:
         if len(table := getattr(result, name)):
             if "path" in table:
                 table = table.assign(path=[*map(Path, table.path)])
             written.append(f"{name}.csv")
             write_table(table, folder / written[-1])
-    for name in _PLOTS:
+    for name, draw in zip(
+        _PLOTS, (plots.prediction_grid, plots.block_counts), strict=True
+    ):
         if getattr(result, name) is not None:
             written.append(f"{name}.png")
-            write_figure(getattr(plots, name)(result), folder / written[-1])
+            write_figure(draw(result), folder / written[-1])
     say(f"Wrote {', '.join(written)} in '{folder}'.")
     if stale := [n for n in _OUTPUTS if n not in written and (folder / n).exists()]:
         say(f"warning: {', '.join(stale)} in '{folder}' came from an earlier run.")

@@ -31,9 +31,19 @@ def add_evaluate_options(command: ArgumentParser) -> None:
         metavar="COLUMN",
         help="also give the figures for each value in this column, or each 'subfolder'",
     )
+    command.add_argument(
+        "--covariate",
+        metavar="COLUMN",
+        action="append",
+        help="compare with a baseline that knows only this column, such as sex or age; "
+        "repeatable",
+    )
+    command.add_argument(
+        "--title", help="the study's name in the report (default: the ratings file's)"
+    )
     add_output_folder(command, "--output", "the report, its tables and its plots")
     command.add_argument(
         "--show-faces",
         action="store_true",
-        help="put the faces with the largest errors in the report",
+        help="add the average high and low faces and the largest errors to the report",
     )

@@ -3,6 +3,7 @@
 from argparse import Namespace
 
 from .._core.tables import write_table
+from .._metrics.predictions import FEWEST_FOR_R
 from .._study.folds import with_folds
 from ..baselines import reproduce_paper
 from ..plots import BlockCountDisplay
@@ -27,15 +28,22 @@ def run(options: Namespace) -> None:
         study.photos,
         study.ratings.iloc[:, 0],
         cv=folds,
+        groups=study.people,
         n_jobs=-1,
         verbose=shows_progress(),
     )
     print(f"Table 1. Pearson r in {len(folds)} folds of {len(study.photos):,} photos:")
     print(results.table.to_string(float_format="{:.3f}".format, na_rep=""))
     print("The paper_ columns are the published figures, for other sets of faces.")
-    print("\nFigure 8. ", end="")
-    print_block_counts(results.search)
+    print("Report r, with its 95% interval. Small folds pull mean_r down.")
     if folder := options.output:
         write_table(results.table.reset_index(), folder / _TABLE)
+        say(f"Wrote '{folder / _TABLE}'.")
+    if results.table.mean_r.isna().any():
+        print(f"Figure 8 needs {FEWEST_FOR_R} photos in each fold. Use fewer --folds.")
+        return
+    print("\nFigure 8. ", end="")
+    print_block_counts(results.search)
+    if folder:
         write_plot(BlockCountDisplay.from_search(results.search), folder / _FIGURE)
-        say(f"Wrote {_TABLE} and {_FIGURE} in '{folder}'.")
+        say(f"Wrote '{folder / _FIGURE}'.")

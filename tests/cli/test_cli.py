@@ -125,11 +125,14 @@ def test_evaluate_reports_the_unsearched_preset_on_held_out_photos(run, study):
         train, test = rows[rows.fold != fold], rows[rows.fold == fold]
         model = make_blbp_pipeline("paper").fit(train.path, train.rated)
         assert_allclose(test.predicted, model.predict(test.path), atol=1e-4)
-    assert f"Pearson r     {rows.rated.corr(rows.predicted):.3f}" in out
+    figures = pd.read_csv("out/figures.csv", index_col="group")
+    assert f"Pearson r     {figures.pearson['all']:.3f}" in out
+    assert_allclose(
+        figures.pearson_pooled["all"], rows.rated.corr(rows.predicted), 1e-4
+    )
     assert "sitter = b" in out
     assert "ratings of 24 photos" in err
     assert "under 'score'" in err
-    figures = pd.read_csv("out/figures.csv", index_col="group")
     assert figures.n.to_dict() == {"all": 24, "'=a": 12, "b": 12}
     for plot in ("predictions", "block_counts"):
         assert Image.open(f"out/{plot}.png").width > 300
@@ -377,3 +380,11 @@ def test_an_unusual_face_gets_a_score_but_no_interval(run, study, models):
     assert rows.status.tolist() == ["unusual", "ok"]
     assert rows.score.notna().all()
     assert rows.low.isna().tolist() == rows.high.isna().tolist() == [True, False]
+
+
+def test_covariates_and_a_title_reach_the_report(run, study):
+    options = "--covariate", "sitter", "--title", "Wave <1>", "--output", "out"
+    out = run("evaluate", *STUDY, *QUICK, *options).out
+    assert "the baseline of 'sitter'" in out
+    assert pd.read_csv("out/comparisons.csv").versus.tolist() == ["covariates"]
+    assert "<h1>Wave &lt;1&gt;</h1>" in Path("out/report.html").read_text("utf-8")

@@ -54,7 +54,9 @@ def test_figures_and_differences_follow_from_the_predictions(result):
     by_model = result.predictions.groupby(["trait", "preset"])
     r = by_model.apply(lambda rows: rows.rated.corr(rows.predicted))
     overall = result.figures.query("group == 'all'").set_index(["trait", "preset"])
-    assert_allclose(overall.pearson, r[overall.index])
+    real = overall.drop(HOSTILE, level="preset")
+    assert_allclose(real.pearson_pooled, r[real.index])
+    assert_allclose(real.pearson, real.pearson_pooled, atol=0.15)
     assert overall.n.tolist() == [39] * 3 + [31] * 3
     rows = by_model.get_group(("clear", "accurate"))
     assert (
@@ -63,10 +65,10 @@ def test_figures_and_differences_follow_from_the_predictions(result):
     )
 
     assert len(result.comparisons) == 6
-    for row in result.comparisons.itertuples():
-        expected = r[row.trait, row.preset] - r[row.trait, row.versus]
+    for row in result.comparisons.query("preset == 'accurate'").itertuples():
+        expected = overall.pearson[row.trait].diff()["accurate"]
         assert row.difference_low < row.difference == pytest.approx(expected)
-    assert f"the model '{HOSTILE}' is worse than the accurate preset" in str(result)
+    assert f"the model '{HOSTILE}' cannot be compared with the accurate" in str(result)
 
 
 def test_the_other_tables(result, rated):
@@ -103,9 +105,11 @@ def test_the_report_stands_alone_and_keeps_text_as_text(result, rated_paths, tmp
     assert set(re.findall(r'(?:src|href)="(\w+)', html)) == {"data"}
     assert rated_paths[0].rpartition("face")[0] not in html
     for row in result.figures.query("preset == 'accurate'").itertuples():
-        assert f"<td>{row.pearson:.2f} (" in html
+        assert f">{row.pearson:.2f} (" in html
     assert "The seed was 0" in html
-    assert result.to_html(show_faces=True).count("<img") == html.count("<img") + 1
+    assert "image/jpeg" not in html
+    # Each trait has two averages and six errors.
+    assert result.to_html(show_faces=True).count("image/jpeg") == 2 * (2 + 6)
 
 
 def test_a_fitted_model_is_scored_on_the_photos_that_it_has_not_seen(
@@ -179,8 +183,8 @@ def test_a_model_that_learns_nothing_is_not_called_reversed(rated, rated_paths):
     result = evaluate_study(
         rated_paths[:20], rated.target[:20], models=DummyRegressor()
     )
-    assert result.figures.pearson_high[0] < 0
-    assert "could not predict 'score'" in str(result)
+    assert result.figures.pearson_pooled[0] < 0
+    assert "has no r for 'score'" in str(result)
     assert "r = " not in str(result)
 
 

@@ -1,0 +1,150 @@
+"""How a ``StudyResult`` came about, in the words of a paper's methods section."""
+
+from typing import Any
+
+import pandas as pd
+
+from .._core.messages import count
+
+_REFERENCES = {
+    "Cronbach, 1951": "Cronbach (1951). Coefficient alpha and the internal structure "
+    "of tests. Psychometrika 16(3).",
+    "Chen, 2016": "Lu, Xiao and Chen (2016). doi:10.5220/0005670500870092.",
+    "Pedregosa": "Pedregosa et al. (2011). Scikit-learn: machine learning in Python. "
+    "Journal of Machine Learning Research 12.",
+    "Shrout": "Shrout and Fleiss (1979). Intraclass correlations: uses in assessing "
+    "rater reliability. Psychological Bulletin 86(2).",
+    "Zhai": "Zhai, Mustafa, Kolesnikov and Beyer (2023). Sigmoid loss for language "
+    "image pre-training. ICCV.",
+}
+
+
+def paragraph(result: Any) -> str:
+    """Describe the whole study."""
+    procedure = result.procedure
+    sentences = [
+        *ratings(result),
+        *omissions(result),
+        _people(procedure),
+        *(f"The {m.title} {m.description}." for m in procedure.models.values()),
+        *_statistics(result),
+        *_reliability(result),
+        f"The seed was {procedure.seed}. We used {procedure.software}.",
+    ]
+    return " ".join(sentences)
+
+
+def references(text: str) -> list[str]:
+    """List the works that a paragraph of methods cites."""
+    return [reference for cited, reference in _REFERENCES.items() if cited in text]
+
+
+def ratings(result: Any) -> list[str]:
+    """Say what was rated, by how many raters, on what scale and with what question."""
+    procedure, source = result.procedure, result.procedure.source
+    photos = count(len(result.photos), "photo")
+    sentences = [f"We analysed {photos}, whose ratings were given as one score each."]
+    if procedure.n_ratings:
+        fewest, most = procedure.ratings_per_mean
+        each = f"{fewest:,} to " * bool(fewest < most) + count(most, "rating")
+        raters = "raters whom the table does not name"
+        if procedure.n_raters:
+            raters = count(procedure.n_raters, "rater")
+        sentences = [
+            f"We analysed {photos}, with {count(procedure.n_ratings, 'rating')} by "
+            f"{raters}. A photo's score on a trait is the mean of {each}."
+        ]
+    if source.scale:
+        sentences.append("The scale ran from {:g} to {:g}.".format(*source.scale))
+    else:
+        spans = [
+            f"from {low:.3g} to {high:.3g} for '{trait}'"
+            for trait, (low, high) in procedure.ranges.items()
+        ]
+        sentences.append(f"The ratings ran {_listed(spans)}.")
+    sentences += [
+        f"The question for '{trait}' was \"{question}\"."
+        for trait, question in source.questions.items()
+        if trait in procedure.ranges
+    ]
+    return sentences
+
+
+def omissions(result: Any) -> list[str]:
+    """Count every rating and photo that was not used, and the doubtful photos kept."""
+    sentences = [_omitted(row) for row in result.omitted.to_dict("records")]
+    reasons = result.left_out.reason.str.partition(":").get(0, pd.Series())
+    sentences += [
+        f"We left out {count(number, 'photo')} ({reason})."
+        for reason, number in reasons.value_counts(sort=False).items()
+    ]
+    check = result.procedure.photo_check
+    doubts = pd.Series(check.status[check.usable & (check.status != "ok")])
+    return (sentences or ["No photo or rating was left out."]) + [
+        f"The check of the photos marked {number:,} as '{status}', which is no reason "
+        "to leave a photo out."
+        for status, number in doubts.value_counts().items()
+    ]
+
+
+def _omitted(row: Any) -> str:
+    lost = count(row["n_ratings"], "rating")
+    if row["n_rows"] and not row["n_ratings"]:
+        lost = count(row["n_rows"], "row")
+    raters = f", which removed {count(row['n_raters'], 'rater')}" * (
+        row["n_raters"] > 0
+    )
+    return f"We left out {lost}, {row['reason']}{raters}."
+
+
+def _people(procedure: Any) -> str:
+    if procedure.knows_people:
+        return f"The photos showed {procedure.n_people:,} people."
+    return (
+        "Who was in each photo was not given, so copies and similar faces were grouped "
+        "automatically, and each group was treated as one person. That gave "
+        f"{count(procedure.n_people, 'group')}, which may join different people."
+    )
+
+
+def _statistics(result: Any) -> list[str]:
+    procedure = result.procedure
+    folds = "one split" if procedure.n_folds == 1 else f"{procedure.n_folds} folds"
+    kept = "" if procedure.n_leaking else " that kept each person's photos together"
+    sentences = [
+        f"Every step was fitted on the training photos alone, in {folds}{kept}."
+        if procedure.refit
+        else "The models were scored as they stood, with no refit.",
+        "Intervals are 95% jackknife intervals over people, on Fisher's scale for r.",
+    ]
+    if procedure.n_folds > 1:
+        sentences.append(
+            "Before the folds were pooled, each held-out prediction was standardised "
+            "by the mean and standard deviation of its own fold's model over all "
+            "photos, which removes the downward bias of a pooled r. The intervals of r "
+            "were widened by half, or more, because the folds share training photos."
+        )
+    if len(result.comparisons) or len(result.group_differences):
+        sentences.append(
+            "Within each trait, the intervals of differences were adjusted for their "
+            "number by Bonferroni's method."
+        )
+    return sentences
+
+
+def _reliability(result: Any) -> list[str]:
+    if result.more_raters.empty:
+        return []
+    alpha = " and alpha (Cronbach, 1951)" * bool(result.reliability.icc_2_1.count())
+    sources = "photos, raters and noise" if alpha else "photos and noise"
+    return [
+        f"The variances of {sources} were estimated by restricted maximum likelihood, "
+        f"and gave the intraclass correlations (Shrout and Fleiss, 1979){alpha}. The "
+        "reliability of the mean ratings is the share of their variance that is due to "
+        "the photos. Its square root is the ceiling of r, by which r was divided to "
+        "correct it for the ratings' noise."
+    ]
+
+
+def _listed(parts: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
