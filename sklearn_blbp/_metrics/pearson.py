@@ -17,7 +17,8 @@ def pearson_r(y_true: Any, y_pred: Any, *, multioutput: str = "uniform_average")
 
     Rows predicted as NaN, for a photo with no face, are left out. Constant values
     score 0 with a warning, because NaN would make a search pick its first candidate.
-    ``pearson_scorer`` is this metric for a ``scoring`` parameter.
+    ``pearson_scorer`` is this metric for a ``scoring`` parameter. The r of
+    ``cross_val_predict``'s output is too low: see :doc:`/statistics`.
 
     Parameters
     ----------
@@ -51,8 +52,8 @@ def pearson_r(y_true: Any, y_pred: Any, *, multioutput: str = "uniform_average")
     if not is_scored.any():
         raise ValueError(
             "Pearson's r needs at least 2 samples with a face; got "
-            f"{pairs[0].shape[1]}. Use larger folds or, for leave-one-out, score "
-            "cross_val_predict's output."
+            f"{pairs[0].shape[1]}. Use larger folds or, for leave-one-out, use "
+            "evaluate_study."
         )
 
     by_target = np.array([correlate(*pair, fewest=2) for pair in pairs])

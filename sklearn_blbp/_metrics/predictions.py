@@ -84,7 +84,7 @@ class Predictions:
         x, y, discord = self.predicted[rows], self.rated[rows], 0.0
         if np.ptp(self.fold[self.is_scored]) == 0:
             widening = 1
-        else:
+        elif self._is_centred:
             x, discord = self._z_scores(rows)
         # A model that predicts a constant has an r of 0, which lowers the mean r.
         factor = np.sqrt(np.mean(~np.isnan(x)))
@@ -118,12 +118,23 @@ class Predictions:
         return z[fold, np.arange(len(rows))].round(12), discord  # Ties stay ties.
 
     @cached_property
+    def _is_centred(self) -> bool:
+        """Whether the held-out predictions lie around the means of their models.
+
+        A narrow kernel with no intercept predicts 0 for every new photo. Its z-scores
+        would only mirror the training ratings, so its predictions stay as they are.
+        """
+        rows = self.scored()
+        folds, fold = np.unique(self.fold[rows], return_inverse=True)
+        means = np.nanmean(self.by_fold[np.ix_(folds, rows)], axis=1)
+        predicted = self.predicted[rows]
+        return np.mean((predicted - means[fold]) ** 2) <= 2 * predicted.var()
+
+    @cached_property
     def _memory(self) -> float:
         """The share of a photo's error that goes away when a model is trained on it."""
         rows = self.scored()
         errors = (self.rated - self.predicted)[rows]
-        changes = (
-            self.by_fold[np.unique(self.fold[rows])][:, rows] - self.predicted[rows]
-        )
+        changes = (self.by_fold[np.unique(self.fold[rows])] - self.predicted)[:, rows]
         most = (len(changes) - 1) * (errors @ errors)
         return float(np.clip(np.nansum(changes * errors) / most, 0, 1)) if most else 0

@@ -106,6 +106,16 @@ def test_a_constant_model_counts_as_an_r_of_zero():
     assert np.isnan([*neither.correlation().columns("r", 0.95).values()]).all()
 
 
+def test_a_kernel_that_predicts_zero_for_new_photos_has_no_r():
+    def narrow_kernel(X, y):
+        return lambda new: np.exp(-cdist(new, X, "sqeuclidean")) @ y
+
+    random, fold = np.random.default_rng(0), np.arange(30) % 10
+    studies = [draw(random, 30, 0, 20) for _ in range(N_STUDIES)]
+    runs = [cross_validate(narrow_kernel, X, y, fold)[0] for X, y in studies]
+    assert abs(np.mean([run.correlation().value for run in runs])) < 0.05
+
+
 def test_sites_that_differ_by_chance_are_not_called_predictable():
     random, site, verdicts = np.random.default_rng(0), np.arange(120) % 6, []
     for _ in range(N_STUDIES):
