@@ -45,8 +45,13 @@ class ParameterError(ValueError):
 def some_of(items: Iterable[object], limit: int = 5) -> str:
     """Quote the first few items and count the rest: ``'a', 'b' and 7 more``."""
     texts = [str(item) for item in items]
-    shown = ", ".join(f"'{text[:200]}'" for text in texts[:limit])
+    shown = ", ".join(f"'{_one_line(text)}'" for text in texts[:limit])
     return shown if len(texts) <= limit else f"{shown} and {len(texts) - limit} more"
+
+
+def _one_line(text: str) -> str:
+    text = text.replace("\n", " ")
+    return text if len(text) <= 100 else f"{text[:40]}...{text[-57:]}"
 
 
 def count(number: int, noun: str) -> str:

@@ -1,5 +1,7 @@
 """The ``sklearn-blbp`` command. ``fit`` calls ``_fit.run``, and so on for each job."""
 
+import atexit
+import gc
 import os
 import sys
 import warnings
@@ -32,6 +34,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     >>> main(["check", "no/such/folder"])
     1
     """
+    if argv is None:  # The process is ours.
+        # Importing the libraries makes many objects and almost no garbage. Searching
+        # them for garbage, above all at exit, would take a fifth of a short command.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     prepare_streams()
     options = build_parser().parse_args(argv)
     try:

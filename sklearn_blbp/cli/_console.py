@@ -15,6 +15,8 @@ _shown_warnings: set[str] = set()
 def prepare_streams() -> None:
     """Make any file name printable, whatever the locale and the name's bytes."""
     _shown_warnings.clear()
+    # A stream that the shell closed, as with >&-, is None. Its text is thrown away.
+    sys.stdout, sys.stderr = sys.stdout or io.StringIO(), sys.stderr or io.StringIO()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     if isinstance(sys.stderr, io.TextIOWrapper):
@@ -34,7 +36,7 @@ def as_option(parameter: Parameter) -> str:
         return option
     if isinstance(value, dict):
         value = [f"{column}={cell}" for column, cell in value.items()]
-    values = (value or [""]) if isinstance(value, list) else [value]
+    values = value if isinstance(value, list) else [value]
     return " ".join(f"{option}={shlex.quote(str(each))}" for each in values)
 
 

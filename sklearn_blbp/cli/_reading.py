@@ -1,7 +1,6 @@
 """Read a command's ratings, and say how the table was understood."""
 
 from argparse import Namespace
-from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -17,9 +16,6 @@ def read_ratings(options: Namespace, described_by: Sequence[str] = ()) -> Bunch:
 
     The columns in `described_by` are never taken for the ratings.
     """
-    where = defaultdict(list)
-    for column, value in options.where or ():
-        where[column].append(value)
     traits, codes = options.trait, options.na_value
     faces = load_rated_faces(
         options.images,
@@ -31,7 +27,10 @@ def read_ratings(options: Namespace, described_by: Sequence[str] = ()) -> Bunch:
         traits=traits[0] if traits and len(set(traits)) == 1 else traits,
         trait_column=options.trait_column,
         rater_column=options.rater_column,
-        where=where,
+        where=_by_column(options.where),
+        exclude=_by_column(options.exclude),
+        scale=options.scale,
+        photo_table=options.photo_table,
         pool=options.pool,
         image_pattern=options.image_pattern,
         na_values=codes and list(filter(None, codes)),
@@ -41,23 +40,26 @@ def read_ratings(options: Namespace, described_by: Sequence[str] = ()) -> Bunch:
     return faces
 
 
+def _by_column(pairs: list[tuple[str, str]] | None) -> dict[str, list[str]]:
+    values: dict[str, list[str]] = {}
+    for column, value in pairs or ():
+        values.setdefault(column, []).append(value)
+    return values
+
+
 def _say_choices(faces: Bunch) -> None:
     raters = f" by {count(len(faces.raters), 'rater')}" if faces.raters else ""
     say(
         f"Read the ratings of {count(len(faces.data), 'photo')}{raters}, from "
-        f"{np.nanmin(faces.target):.3g} to {np.nanmax(faces.target):.3g}, "
-        f"under {some_of(faces.score_columns, 3)}."
+        f"{np.nanmin(faces.target):.3g} to {np.nanmax(faces.target):.3g}."
     )
-    columns = {
-        "names": faces.image_column,
-        "raters": faces.rater_column,
-        f"traits ({some_of(faces.target_names)})": faces.trait_column,
-    }
-    if taken := [f"{what} from '{label}'" for what, label in columns.items() if label]:
-        say(f"Took the {', the '.join(taken)}.")
-    for reason, rows in faces.rows_left_out.items():
+    say(f"The table has {faces.layout}.")
+    for reason, rows in faces.layout.skipped_rows.items():
         numbers = ", ".join(map(str, rows[:5])) + ", ..." * (len(rows) > 5)
-        say(f"Skipped {count(len(rows), 'row')} ({reason}): {numbers}")
+        if rows:
+            say(f"Skipped {count(len(rows), 'row')} ({reason}): {numbers}")
+    for row in faces.omitted.query("n_ratings > 0").itertuples():
+        say(f"Left out {count(row.n_ratings, 'rating')}, {row.reason}.")
     for reason in dict.fromkeys(faces.dropped.values()):
         names = [name for name, why in faces.dropped.items() if why == reason]
         noun = "row" if reason == "no name" else "name"

@@ -9,10 +9,12 @@ _OPTIONS = {
     "--image-pattern PATTERN": "where a name stands within a file's name, such as "
     "'DB-{name}-*.jpg'",
     "--sheet SHEET": "the sheet of a workbook",
+    "--photo-table FILE": "a second table, whose columns describe the photos",
     "--score-column COLUMN": "the column of ratings, or one for each rater, or a "
     "pattern such as 'judge_*'; repeatable",
     "--trait TRAIT": "a column of ratings, or a value of --trait-column; repeatable",
     "--where COLUMN=VALUE": "keep only the rows with this value; repeatable",
+    "--exclude COLUMN=VALUE": "leave out the rows with this value; repeatable",
     "--pool COLUMN": "average over this column's traits or conditions; repeatable",
     "--na-value CODE": "a code for a missing rating, such as -99; repeatable",
 }
@@ -26,6 +28,13 @@ def add_reading_options(command: ArgumentParser) -> None:
         kind = _column_and_value if value == "COLUMN=VALUE" else str
         action = "append" if text.endswith("repeatable") else "store"
         reading.add_argument(option, metavar=value, type=kind, action=action, help=text)
+    reading.add_argument(
+        "--scale",
+        metavar=("LOW", "HIGH"),
+        type=float,
+        nargs=2,
+        help="the ends of the scale: every rating inside counts, and none outside",
+    )
     reading.add_argument(
         "--on-missing",
         choices=("raise", "drop"),

@@ -16,24 +16,30 @@ from ._reading import read_ratings
 
 def read_study(options: Namespace) -> Bunch:
     """Read the ratings, and check the options that name one of their columns."""
-    given = {
-        name: getattr(options, name, None) for name in ("person", "group", "split")
-    }
-    columns = {name: label for name, label in given.items() if label is not None}
-    faces = read_ratings(options, [*columns.values()])
-    for name, label in columns.items():
-        if label not in faces.frame:
-            known = some_of(faces.frame, 20) or "no such column"
-            raise ValueError(
-                f"--{name} '{label}' is not a column with one value for each photo. "
-                f"'{options.ratings}' has {known}."
-            )
+    named = [(x, getattr(options, x, None)) for x in ("person", "group", "split")]
+    named += [("covariate", x) for x in getattr(options, "covariate", None) or ()]
+    named = [(name, label) for name, label in named if label is not None]
+    faces = read_ratings(options, [str(label) for _, label in named])
+    for name, label in named:
+        if label in faces.frame:
+            continue
+        fault = "is not a column. If it is in another file, set --photo-table"
+        if faces.rater_frame is not None and label in faces.rater_frame:
+            fault = "describes the raters, not the photos. To keep some, set --where"
+        elif label in faces.layout.labels.values():
+            fault = "does not have one value for each photo"
+        known = some_of(faces.frame, 20) or "no column"
+        raise ValueError(
+            f"In '{options.ratings}', --{name} '{label}' {fault}. The photos are "
+            f"described by {known}."
+        )
     return faces
 
 
 def input_files(options: Namespace) -> list[Path]:
     """List the files that no output may replace."""
-    return [options.ratings, *find_photos(options.images)]
+    tables = filter(None, [options.ratings, options.photo_table])
+    return [*map(Path, tables), *find_photos(options.images)]
 
 
 def usable_photos(faces: Bunch, options: Namespace, guess_people: bool) -> RatedPhotos:

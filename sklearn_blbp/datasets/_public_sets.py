@@ -4,7 +4,6 @@ import os
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from sklearn.utils import Bunch
 
 from .._core.messages import some_of
@@ -54,6 +53,7 @@ def load_scut_fbp5500(folder: str | os.PathLike[str]) -> Bunch:
     faces = load_rated_faces(
         _part(folder, "Images", _SCUT),
         _part(folder, "train_test_files/All_labels.txt", _SCUT),
+        scale=(1, 5),
     )
     stems = [Path(path).stem for path in faces.data]
     positions = {stem: position for position, stem in enumerate(stems)}
@@ -91,7 +91,8 @@ def load_london(folder: str | os.PathLike[str]) -> Bunch:
     faces : :class:`~sklearn.utils.Bunch`
         As from :func:`load_rated_faces`. `rater_scores` has a column for each
         rater, and `frame` has the columns of the info file: ``face_id``,
-        ``face_age``, ``face_sex`` and ``face_eth``.
+        ``face_age``, ``face_sex`` and ``face_eth``. `rater_frame` has ``rater_sex``,
+        ``rater_sexpref`` and ``rater_age``. Each of these columns is a key too.
 
     References
     ----------
@@ -105,21 +106,20 @@ def load_london(folder: str | os.PathLike[str]) -> Bunch:
     """
     folder = Path(folder).expanduser()
     images = _part(folder, "neutral_front", _LONDON)
-    faces = load_rated_faces(images, _part(folder, "london_faces_ratings.csv", _LONDON))
-
     info_file = _part(folder, "london_faces_info.csv", _LONDON)
-    info = pd.read_csv(info_file, dtype={"face_id": str})
-    # The photo 001_03.jpg shows the face X001.
-    ids = {Path(path).name: f"X{Path(path).name[:3]}" for path in faces.data}
-    known = set(info.get("face_id", []))
-    if unknown := [name for name, face in ids.items() if face not in known]:
+    faces = load_rated_faces(
+        images,
+        _part(folder, "london_faces_ratings.csv", _LONDON),
+        scale=(1, 7),
+        photo_table=info_file,
+    )
+    if unknown := [Path(x).name for x in faces.data[faces.frame.isna().all(axis=1)]]:
         raise ValueError(
             f"'{info_file}' has no face_id for {some_of(unknown)}. Restore the "
             "published file."
         )
-    rated = pd.DataFrame({"face_id": ids.values()})
-    faces.frame = rated.merge(info.drop_duplicates("face_id"), how="left")
-    return with_frame_keys(faces)
+    faces.update({label: x.to_numpy() for label, x in faces.rater_frame.items()})
+    return faces
 
 
 def _part(folder: Path, name: str, set_name: str) -> Path:

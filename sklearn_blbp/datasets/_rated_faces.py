@@ -1,25 +1,31 @@
 """Load a folder of photos with a table of their ratings."""
 
+import json
 import os
 import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 from sklearn.utils import Bunch
 
 from .._core.messages import ParameterError, some_of
-from ._ratings.layout import find_ratings
+from .._core.validation import check_choice
+from ._ratings.cells import to_number
+from ._ratings.guess import find_header, find_name_column, guess_layout
+from ._ratings.layout import Layout
 from ._ratings.names import PhotoIndex
 from ._ratings.per_photo import gather
-from ._ratings.request import Request
-from ._ratings.sources import read_file, read_frame
+from ._ratings.reading import Ratings, data_rows
+from ._ratings.sources import Source, errors_in, read_grid
 
 
 def load_rated_faces(
     images: str | os.PathLike[str],
-    ratings: str | os.PathLike[str] | pd.DataFrame,
+    ratings: Source,
     image_column: str | None = None,
     score_column: str | Sequence[str] | None = None,
     on_missing: Literal["raise", "drop"] = "raise",
@@ -33,6 +39,9 @@ def load_rated_faces(
     image_pattern: str | None = None,
     na_values: object = None,
     described_by: str | Sequence[str] | None = None,
+    scale: Sequence[float] | None = None,
+    exclude: Mapping[str, object] | None = None,
+    photo_table: Source | None = None,
 ) -> Bunch:
     """Pair the photos in a folder with their ratings in a table.
 
@@ -47,45 +56,42 @@ def load_rated_faces(
     ratings : str or path-like or DataFrame
         A CSV, TSV or XLSX file, text with lines of ``name score``, or a table that
         you have read yourself.
-    image_column : str, default=None
-        The label of the column that names the photos. By default it is found by
-        comparing the table with the folder. A column with no label is called
-        ``"column 1"``, ``"column 2"`` and so on.
+    image_column, rater_column, trait_column : str, default=None
+        The labels of the columns that name the photo, the rater and the trait. A
+        column with no label is ``"column 1"``, ``"column 2"`` and so on. Those that
+        you leave out are found from the table.
     score_column : str or list of str, default=None
-        The label of the column of ratings. For a column per rater, a list of
-        labels or a pattern such as ``"judge_*"``. By default it is the only column
-        that could hold ratings, and doubt is an error that lists the candidates.
+        The label of the column of ratings. For a column per rater or per photo, a
+        list of labels or a pattern such as ``"judge_*"``.
     on_missing : {"raise", "drop"}, default="raise"
         What to do with a rating whose name is empty, has no photo or fits several.
-        A name with no rating is always dropped, with a warning unless this is
-        ``"drop"``.
     sheet : str, default=None
         The sheet of a workbook to read. By default, the one that names photos.
     traits : str or list of str, default=None
         The traits to read: labels of columns, or values of `trait_column`. A list
         gives `target`, `n_ratings` and `rater_scores` a last axis for the traits.
-    trait_column : str, default=None
-        The column that says which trait a row rates. By default, the one that
-        holds `traits`.
-    rater_column : str, default=None
-        The column that says who rated. By default it is found from the table.
-    where : dict, default=None
-        Keep only the rows that have, in each of these columns, this value or one
-        of this list of values.
+    where, exclude : dict, default=None
+        Keep only, or leave out, the rows that have this value in this column, or
+        one of this list of values.
     pool : str or list of str, default=None
         Columns of traits or conditions to average over.
     image_pattern : str, default=None
         Where a name stands within a file's name, such as ``"DB-{name}-*-N.jpg"``.
     na_values : scalar or list, default=None
-        Further codes for a missing rating, such as -99. Any other value far off
-        the scale is an error, unless this is an empty list.
+        Further codes for a missing rating, such as -99.
     described_by : str or list of str, default=None
         Columns that describe the photos, and so are never taken for the ratings.
+    scale : (low, high), default=None
+        Every rating inside it counts, and one outside it is an error unless it is in
+        `na_values`. By default, a rating far from the others is an error.
+    photo_table : str or path-like or DataFrame, default=None
+        A second table, with a row for each photo, whose columns join `frame`.
 
     Returns
     -------
     faces : :class:`~sklearn.utils.Bunch`
-        The photos are in the order in which the table first names them.
+        The photos are in the order in which the table first names them. Further keys
+        :ref:`record how the table was read <ratings-record>`, and what was left out.
 
         data : ndarray of str, of shape (n_photos,)
             The paths of the photos.
@@ -96,25 +102,15 @@ def load_rated_faces(
         n_ratings : ndarray of int, of the shape of `target`
             The number of raters behind each mean.
         frame : DataFrame of shape (n_photos, n_columns)
-            The table's other columns that have one value per photo, and
-            ``subfolder`` if photos lie in subfolders. Each column is also a key of
-            the Bunch, unless its label is one of the keys listed here.
+            The other columns that have one value per photo, and ``subfolder`` if
+            photos lie in subfolders. Each is also a key, unless that key is taken.
         rater_scores : ndarray of shape (n_photos, n_raters[, n_traits]) or None
             Each rater's scores, with NaN where there is none. None if the table
             has one score per photo.
         raters : list of str or None
             Who gave each column of `rater_scores`, if the table says so.
-        score_columns : list of str
-            The labels of the columns that the ratings came from.
-        image_column, rater_column, trait_column : str or None
-            The labels of the columns that were read as such.
-        dropped : dict of str to str
-            Each name that was left out, and why: ``"no photo"``, ``"no rating"``,
-            ``"several photos"``, or ``"no name"`` for a key such as ``"row 7"``.
-        n_dropped : int
-            The number of those names.
-        rows_left_out : dict of str to ndarray of int
-            For each reason, the numbers of the rows that were not used.
+        rater_frame : DataFrame of shape (n_raters, n_columns) or None
+            The other columns that have one value for each of `raters`.
 
     Raises
     ------
@@ -139,49 +135,38 @@ def load_rated_faces(
     >>> faces.age
     array([24, 31])
     """
-    if on_missing not in ("raise", "drop"):
-        raise ValueError(f"on_missing must be 'raise' or 'drop', got {on_missing!r}.")
-    if image_pattern is not None and image_pattern.count("{name}") != 1:
-        raise ParameterError(
-            "{image_pattern} must hold {{name}} once, got {!r}.", image_pattern
-        )
-    if not isinstance(where, Mapping | None):
-        raise ValueError(f"where must be a dict of columns and values, got {where!r}.")
-    is_frame = isinstance(ratings, pd.DataFrame)
-    path = Path() if is_frame else Path(ratings).expanduser()
-    if not is_frame and not path.is_file():
-        fault = "is a folder" if path.is_dir() else "does not exist"
-        raise FileNotFoundError(
-            f"'{path}' {fault}. Give the CSV, TSV, XLSX or text file of ratings."
-        )
+    check_choice("on_missing", on_missing, ("raise", "drop"))
     photos = PhotoIndex(Path(images).expanduser(), image_pattern)
-    request = Request(
+    stated = Layout(
         image_column=image_column,
         score_columns=_as_texts(score_column),
-        traits=_as_texts(traits),
-        trait_column=trait_column,
         rater_column=rater_column,
-        where={label: _as_texts(values) for label, values in (where or {}).items()},
+        trait_column=trait_column,
+        traits=_as_texts(traits),
+        where=_as_filter("where", where),
+        exclude=_as_filter("exclude", exclude),
         pool=_as_texts(pool),
-        na_values=_as_texts(na_values),
         described_by=_as_texts(described_by),
-        checks_scale=na_values is None or bool(_as_texts(na_values)),
-        drops=on_missing == "drop",
+        na_values=None if na_values is None else _as_texts(na_values),
+        scale=_as_scale(scale),
+        on_missing=on_missing,
     )
-    source = "the DataFrame" if is_frame else f"'{path}'"
-    try:
-        table = read_frame(ratings) if is_frame else read_file(path, photos.has, sheet)
-        rows = find_ratings(table, photos, request)
-        del table  # It may be large.
-        faces = gather(rows, photos, request)
-    except ValueError as error:
-        raise ParameterError("In {}, {}", source, error) from None
+    if photo_table is not None:
+        with errors_in(photo_table):
+            photos.table = _read_photo_table(photo_table, photos)
+    with errors_in(ratings) as source:
+        grid = read_grid(ratings, photos, sheet)
+        layout = guess_layout(grid, photos, stated)
+        if layout.is_from_rating_page and not isinstance(ratings, pd.DataFrame):
+            _apply_page_settings(Path(f"{ratings}.settings.json").expanduser(), layout)
+        faces = gather(Ratings(grid, layout, photos), photos)
     if faces.dropped and on_missing == "raise":
-        warnings.warn(
-            f"In {source}, there is no rating for {some_of(faces.dropped)}: left out.",
-            stacklevel=2,
+        message = (
+            f"In {source}, there is no rating for {some_of(faces.dropped)}: left out."
         )
-    if not (request.traits and pd.api.types.is_list_like(traits)):
+        warnings.warn(message, stacklevel=2)
+    faces.source = None if isinstance(ratings, pd.DataFrame) else Path(ratings).name
+    if not (stated.traits and pd.api.types.is_list_like(traits)):
         for key in ("target", "n_ratings", "rater_scores"):
             faces[key] = None if faces[key] is None else faces[key][..., 0]
     return with_frame_keys(faces)
@@ -199,3 +184,44 @@ def _as_texts(values: Any) -> list[str]:
         return []
     many = values if pd.api.types.is_list_like(values) else [values]
     return list(dict.fromkeys(map(str, many)))
+
+
+def _as_filter(name: str, given: Mapping[str, object] | None) -> dict[str, list[str]]:
+    if not isinstance(given, Mapping | None):
+        raise ValueError(f"{name} must be a dict of columns and values, got {given!r}.")
+    return {str(label): _as_texts(values) for label, values in (given or {}).items()}
+
+
+def _as_scale(scale: Any) -> tuple[float, float] | None:
+    ends = [to_number(end) for end in _as_texts(scale)]
+    if scale is not None and (len(ends) != 2 or not ends[0] < ends[1]):
+        raise ParameterError("{scale} must be a low and a high end, got {}.", scale)
+    return (ends[0], ends[1]) if ends else None
+
+
+def _apply_page_settings(path: Path, layout: Layout) -> None:
+    """Take the scale and the questions from the file that the rating page keeps."""
+    try:
+        settings = json.loads(path.read_bytes())
+        layout.scale = layout.scale or _as_scale(settings["scale"])
+        asked = settings["wordings"].items()
+        layout.questions = {name: x[0] for name, x in asked if name in layout.traits}
+    except FileNotFoundError:
+        pass
+    except (KeyError, TypeError, ValueError) as error:
+        raise ValueError(f"'{path.name}' is damaged. Restore or remove it.") from error
+
+
+def _read_photo_table(source: Source, photos: PhotoIndex) -> pd.DataFrame:
+    """Give the cells that describe each photo, by its position in the folder."""
+    grid = read_grid(source, photos)
+    table = data_rows(
+        grid, replace(find_header(grid, photos, Layout()), stacked_tables={})
+    )
+    label = find_name_column(table, table.labels, photos)
+    rows = np.take(photos.positions(table.values(label)), table.levels(label))
+    cells = pd.DataFrame(table.cells, rows, table.labels)[rows >= 0].drop_duplicates()
+    if len(twice := cells[label][cells.index.duplicated()]):
+        raise ValueError(f"{some_of(twice)} has several rows. Keep one for each photo.")
+    cells.attrs["separator"] = table.separator
+    return cells

@@ -71,6 +71,9 @@ def test_london_in_miniature(london):
     assert_array_equal(faces.rater_scores, [[3, 4], [5, 7]])
     assert_array_equal(faces.face_age, [24, np.nan])
     assert list(faces.frame["face_sex"]) == ["female", "male"]
+    assert list(faces.rater_sex) == ["female", "male"]
+    assert_array_equal(faces.rater_frame.rater_age, [17, np.nan])
+    assert (faces.scale, faces.source) == ((1, 7), "london_faces_ratings.csv")
 
 
 def test_london_info_must_cover_the_photos(london):

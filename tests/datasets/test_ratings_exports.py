@@ -21,7 +21,7 @@ A, B, C = np.clip(RNG.integers(2, 7, (3, 1, 8)) + RNG.integers(-1, 2, (3, 6, 8))
 MEAN = A.mean(axis=0)
 AGES = [23, 31, 45, 19, 52, 28, 36, 61]
 PEOPLE = ["Anna", "Max", "Jörg", "Lena", "Ute", "Tim"]
-ADVICE = re.compile(r"\b[Ss]et \w+_\w+|Delete its|own sheet|missing label")
+ADVICE = re.compile(r"\b[Ss]et (\w+_\w+|scale|traits)|own sheet|missing label")
 
 
 def long(row, scores=A, raters=range(6)):

@@ -88,9 +88,9 @@ def test_three_decimals_after_a_comma_need_evidence(study):
         ("", "the table is empty"),
         ("image,score\n", "no row has both a number and the name"),
         ("\0\1\2" * 99, "neither readable text nor a workbook"),
-        (CLEAN.replace("3.5", "good"), "'good' in row 2 is not a number"),
-        (CLEAN.replace("4.25", "inf"), "'inf' in row 4 is not a number"),
-        (CLEAN.replace("4.25", "1e999"), "'1e999' in row 4 is not a number"),
+        (CLEAN.replace("3.5", "good"), "'good' in row 2 is not one number"),
+        (CLEAN.replace("4.25", "inf"), "'inf' in row 4 is not one number"),
+        (CLEAN.replace("4.25", "1e999"), "'1e999' in row 4 is not one number"),
         (CLEAN.replace("4.25", "4,25"), "row 4 has more cells than the header"),
         ('image,score,note\nana,3,\nben,2,"odd\nkim,4,\n', "row 3.* quotes"),
         ('image,score,note\nana,3,"a\nben,2,"b\nkim,4,\n', "Check its quotes"),
@@ -150,12 +150,12 @@ def test_size_limits(study, monkeypatch, limit):
 def test_wrong_arguments(study, tmp_path):
     with pytest.raises(FileNotFoundError, match=r"ratings\.csv' does not exist"):
         load_rated_faces(study.folder, study.table)
-    with pytest.raises(ValueError, match="on_missing must be 'raise' or 'drop'"):
+    with pytest.raises(ValueError, match=r"on_missing must be .*'drop'"):
         study.load(CLEAN, on_missing="skip")
     with pytest.raises(ValueError, match="only an XLSX workbook has sheets"):
         study.load(CLEAN, sheet="Data")
     with pytest.raises(FileNotFoundError, match="photos' is a folder"):
-        load_rated_faces(study.table, study.folder)
+        load_rated_faces(study.folder, study.folder)
     (tmp_path / "empty").mkdir()
     with pytest.raises(FileNotFoundError, match=r"no photo in .*empty'"):
         load_rated_faces(tmp_path / "empty", study.table)

@@ -117,7 +117,6 @@ def test_two_possible_score_columns_are_listed(study, first, second):
         ("Alter,Note", "24,3"),
         ("beauty,bmi", "7/10,20"),
         ("liking,p1,p2", "5 - attractive,0.1,0.4"),
-        ("liking,weight", "high,60"),
     ],
 )
 def test_neither_a_label_nor_numbers_beat_a_rival(study, header, row):
@@ -143,8 +142,13 @@ def test_columns_that_are_no_rivals(study, header, row):
 
 
 def test_ratings_in_text_do_not_lose_to_a_duration(study):
-    with pytest.raises(ValueError, match="'5 - attractive' in row 2 is not a number"):
-        study.load("participant,image,response,duration\n1,ana,5 - attractive,812\n")
+    text = "participant,image,response,duration\n1,ana,5 - attractive,812\n"
+    assert study.read(text) == {"ana.jpg": 5}
+
+
+def test_ratings_in_words_do_not_lose_to_other_numbers(study):
+    with pytest.raises(ValueError, match="not clear which column holds"):
+        study.load("image,liking,weight\nana,high,60\n")
 
 
 def test_two_spanning_headings_are_not_pooled(study):
@@ -168,11 +172,10 @@ def test_summaries_are_not_raters(study, label):
     assert study.read(ACROSS + rows) == {"ana.jpg": 2, "ben.jpg": 5}
 
 
-@pytest.mark.parametrize("below", ["", "SD,1,1\n"])
 @pytest.mark.parametrize("label", ["M", "N", "Min", "Max", ""])
-def test_a_last_row_that_may_be_a_summary_is_refused(study, label, below):
+def test_a_last_row_that_may_be_a_summary_is_refused(study, label):
     with pytest.raises(ValueError, match=r"row 4, .* may be a rater or a summary"):
-        study.load(f"{ACROSS}{label},2,5\n{below}")
+        study.load(f"{ACROSS}{label},2,5\n")
 
 
 @pytest.mark.parametrize(
@@ -194,8 +197,8 @@ def test_ratings_under_a_merged_name_are_never_dropped(study, on_missing):
 def test_age_never_stands_in_for_a_score(study):
     with pytest.raises(ValueError, match="score_column to one of 'age'"):
         study.load("image,age\nana,24\n")
-    with pytest.raises(ValueError, match="'3 stars' in row 2 is not a number"):
-        study.load("image,age,score\nana,24,3 stars\n")
+    with pytest.raises(ValueError, match="'high' in row 2 is not one number"):
+        study.load("image,age,score\nana,24,high\n")
     with pytest.raises(ValueError, match="no rating under 'score'"):
         study.load("image,age,score\nana,24,\n")
 
@@ -212,9 +215,9 @@ def test_columns_without_labels_go_by_number(study):
 
 
 def test_wrong_column_choices(study):
-    with pytest.raises(ValueError, match=r"no column 'x'.* 'rater', 'score'"):
-        study.load(LONG, score_column="x")
-    with pytest.raises(ValueError, match="fits 2 columns"):
+    with pytest.raises(ValueError, match=r"no column 'scor'.* one of 'score'\."):
+        study.load(LONG, score_column="scor")
+    with pytest.raises(ValueError, match="fits several columns"):
         study.load("image,x,x\nana,1,2\n", score_column="x")
     with pytest.raises(ValueError, match="a column for each photo"):
         study.load(LAYOUTS["row per rater"], score_column="age")
@@ -246,7 +249,7 @@ def test_numbered_photos_among_other_numbers(tmp_path, text):
 
 def test_numbered_rows_and_columns_are_not_guessed(tmp_path):
     study = Study(tmp_path, "1.jpg", "2.jpg")
-    with pytest.raises(ValueError, match="both the rows and the columns"):
+    with pytest.raises(ValueError, match="numbered, and so are the columns"):
         study.load("id,X1,X2\n1,5,6\n2,7,3\n")
 
 

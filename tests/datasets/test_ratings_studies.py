@@ -86,7 +86,7 @@ def test_traits_as_columns(study):
 @pytest.mark.parametrize(
     "options, message",
     [
-        ({"traits": "kalt"}, "which column is or holds 'kalt'"),
+        ({"traits": "kalt"}, "no column 'kalt'"),
         ({"traits": ["warm", "kalt"]}, "no trait 'kalt'.* 'warm', 'fähig'"),
         ({"traits": ["warm", "WARM"]}, "asked for twice"),
         ({"trait_column": "Merkmal"}, "holds 'warm', 'fähig'. Set traits"),
@@ -333,7 +333,7 @@ def test_the_rating_pages_file(study):
     faces = study.load(header + "".join(rows[:4]))
     assert_array_equal(faces.rater_scores, [[3, 4], [nan, 7]])
     assert faces.raters == ["=A", "007"]
-    with pytest.raises(ValueError, match="'trait' separates"):
+    with pytest.raises(ValueError, match=r"holds '.warm', 'score'. Set traits"):
         study.load(header + "".join(rows))
     faces = study.load(header + "".join(rows), traits=["+warm", "score"])
     assert_array_equal(faces.target, [[3.5, nan], [7, nan], [nan, 1]])

@@ -5,185 +5,163 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
+from functools import cache
 from pathlib import Path
 from urllib.parse import unquote
 
-from ..._core.messages import some_of
+import pandas as pd
+
+from ..._core.messages import ParameterError, some_of
 from ..._photo.folders import PHOTO_EXTENSIONS, find_photos, has_photo_extension
 
-Parts = tuple[str, ...]
-
 _QUOTES = "\"'\u2018\u2019\u201c\u201d "
-_WHOLE_NUMBER = re.compile(r"(\d+)(\.0+)?")
 _BARE_NUMBER = re.compile(r"x?[1-9]\d*(\.0+)?|0", re.IGNORECASE)
-_LEADING_NUMBER = re.compile(r"(\d+)[-_ .]")
-_EXTENSION = re.compile(rf"\.({'|'.join(e[1:] for e in PHOTO_EXTENSIONS)})(?![^\W_])")
-_LAST_WORD = re.compile(r"""[^\s"'<>=(\[,;]*$""")
-_UPLOAD_HASH = re.compile(r"[0-9a-f]{8}-$")
+_EXTENSION = re.compile(
+    rf"(?i)\.({'|'.join(e[1:] for e in PHOTO_EXTENSIONS)})(?![^\W_])"
+)
+_PATH_BEFORE = re.compile(r"""(?<![^\s"'<>=(\[,;])[^\s"'<>=(\[,;]*$""")
+_WORD = re.compile(r"[^\W_]+")
 
 
 class PhotoIndex:
     """The photos in a folder, found by any tail of their paths."""
 
     def __init__(self, folder: Path, pattern: str | None = None) -> None:
-        self.folder = folder
-        self.paths = find_photos(folder)
+        if pattern is not None and pattern.count("{name}") != 1:
+            raise ParameterError("{image_pattern} must hold {{name}} once.")
+        self.table = pd.DataFrame()  # The cells of a table that describes the photos.
+        self.folder, self.paths = folder, find_photos(folder)
         if not self.paths:
-            raise FileNotFoundError(
-                f"There is no photo in '{folder}' or its subfolders. Give the folder "
-                f"that holds files ending in {', '.join(PHOTO_EXTENSIONS)}."
-            )
-        root = _fold(folder.resolve().name or "root")
-        n_outer = len(folder.parts)
+            raise FileNotFoundError(f"There is no photo in '{folder}' or below it.")
         # A path starts at the folder's own name, which tables often include.
-        self._parts = [
-            (root, *map(_fold, path.parts[n_outer:-1]), _file_key(path.name))
-            for path in self.paths
-        ]
+        root, n_outer = folder.resolve().name, len(folder.parts)
+        self._parts = [_split("/".join([root, *x.parts[n_outer:]])) for x in self.paths]
         self._subfolders = {name for parts in self._parts for name in parts[1:-1]}
-        self._by_tail: dict[Parts, list[int]] = defaultdict(list)
-        self._by_alias: dict[Parts, list[int]] = defaultdict(list)
+        self._most_words = max(len(_WORD.findall(path.name)) for path in self.paths)
+        # Guessing and reading ask about the same cells many times.
+        self._photos_of = cache(lambda cell: self._fits(self._name_in(cell)))
+        self._by_tail: dict[tuple[str, ...], list[int]] = defaultdict(list)
+        keys = {parts[-1].rpartition(".")[0] for parts in self._parts}
         for photo, parts in enumerate(self._parts):
             names = {parts[-1], parts[-1].rpartition(".")[0]}
-            if pattern is not None:
-                names = _names_by_pattern(parts, pattern)
-            aliases = {alias for name in names for alias in _aliases(name)}
-            for start in range(len(parts)):
-                for name in names:
+            names = names if pattern is None else _names_by_pattern(parts, pattern)
+            for name in names | {x for y in names for x in _aliases(y)} - keys:
+                for start in range(len(parts)):
                     self._by_tail[*parts[start:-1], name].append(photo)
-                for alias in aliases:
-                    self._by_alias[*parts[start:-1], alias].append(photo)
 
-    def has(self, name: str) -> bool:
-        """Tell whether a name fits at least one photo."""
-        return bool(self._candidates(_split(name)) or self._mention(name))
+    def __str__(self) -> str:
+        names = some_of((path.name for path in self.paths), 3)
+        return f"The photos in '{self.folder}' are called {names}"
+
+    def has(self, cell: str) -> bool:
+        """Tell whether a cell fits at least one photo."""
+        return bool(self._photos_of(cell))
 
     def is_name(self, cell: str) -> bool:
-        """Tell whether a cell is a photo's name, be that photo here or not."""
-        return bool(_EXTENSION.search(cell.lower())) or self.has(cell)
+        """Tell whether a cell is a photo's name, even of a photo that is missing."""
+        return bool(_EXTENSION.search(cell)) or self.has(cell)
 
     def is_sure_name(self, cell: str) -> bool:
         """Tell whether a cell is a name, and not a number that happens to be one."""
         return not _BARE_NUMBER.fullmatch(cell) and self.is_name(cell)
 
-    def question_in(self, label: str) -> str:
-        """Give what a label such as ``ana.jpg - How old?`` says beside the name."""
-        mention = None if self._candidates(_split(label)) else self._mention(label)
-        return mention[1] if mention else ""
+    def is_in_label(self, label: str) -> bool:
+        """Tell whether a label surely names a photo."""
+        return self.is_sure_name(label) or self.is_sure_name(self.split(label)[0])
 
-    def match(self, names: Iterable[str]) -> dict[str, list[int]]:
-        """Give the photos that each name fits, as positions in `paths`."""
-        matches: dict[str, list[int]] = {}
-        claims: dict[int, dict[str, Parts]] = defaultdict(dict)
-        mentions = set()
-        for name in names:
-            parts = _split(name)
-            if not self._candidates(parts) and (mention := self._mention(name)):
-                parts = mention[0]
-                mentions.add(name)
-            matches[name] = self._closest(name, self._candidates(parts))
-            if len(matches[name]) == 1:
-                claims[matches[name][0]][name] = parts
+    def split(self, label: str) -> tuple[str, str]:
+        """Give the one name that a label holds as a whole word, or "", and the rest."""
+        if self._fits(label):
+            return label, ""
+        text = unquote(label)
+        words = list(_WORD.finditer(text))
+        starts = {
+            text[first.start() : last.end()]: first.start()
+            for n, first in enumerate(words)
+            for last in words[n : n + self._most_words]
+        }
+        names = [name for name in starts if (_fold(name),) in self._by_tail]
+        if _EXTENSION.search(text):
+            names = list(filter(has_photo_extension, names))
+        # In `f01_1`, the 1 is no second photo. Nor is `f01` in `f01_smile`.
+        names = [name for name in names if not _BARE_NUMBER.fullmatch(name)] or names
+        name = max(names, key=len, default="")
+        if not name or any(other not in name for other in names):
+            return "", label
+        start, end = starts[name], starts[name] + len(name)
+        if has_photo_extension(name):  # A folder or a prefix sets a file apart.
+            start -= len(_PATH_BEFORE.findall(text[:start])[0])
+        rest = re.sub(r"\[\]|\(\)", " ", text[:start] + text[end:]).replace("__", "_")
+        path = re.sub(r"[0-9a-f]{8}-$", "", text[start : end - len(name)])  # An upload.
+        return f"{path}/{name}".lstrip("/"), " ".join(rest.split()).strip("-_:. ")
+
+    def match(self, cells: Iterable[str]) -> dict[str, list[int]]:
+        """Give the photos that each cell fits, as positions in `paths`."""
+        matches = {cell: self._photos_of(cell) for cell in cells}
+        claims: dict[int, list[str]] = defaultdict(list)
+        for cell, fits in matches.items():
+            claims[fits[0] if len(fits) == 1 else -1].append(cell)
         for photo, claimants in claims.items():
-            if len(claimants) > 1:
-                for name in claimants.keys() - self._settle(photo, claimants, mentions):
-                    matches[name] = []
+            if photo >= 0 and len(claimants) > 1:
+                matches |= {x: [] for x in self._impostors(photo, claimants)}
         return matches
 
-    def _mention(self, cell: str) -> tuple[Parts, str] | None:
-        """Find the one photo whose file name is in a text. Give the rest of it too."""
-        text, found = unquote(cell), {}
-        for extension in _EXTENSION.finditer(text.lower()):
-            end = extension.end()
-            for start in range(max(end - 255, 0), extension.start()):
-                file = _file_key(text[start:end])
-                if (file,) in self._by_tail and not text[start - 1 : start].isalnum():
-                    before = text[max(start - 255, 0) : start]
-                    path = _LAST_WORD.findall(before)[0]
-                    # What is joined to the front sets a file apart, as a folder does.
-                    parts = (*_split(_UPLOAD_HASH.sub("", path) + "/x")[:-1], file)
-                    rest = text[: start - len(path)] + text[end:]
-                    found[parts] = " ".join(rest.split()).strip("-_: ")
-                    break
-        return found.popitem() if len(found) == 1 else None
+    def positions(self, cells: Iterable[str]) -> list[int]:
+        """Give each cell's position in `paths`, or -1 unless it fits just one photo."""
+        return [x[0] if len(x) == 1 else -1 for x in self.match(cells).values()]
 
-    def _candidates(self, parts: Parts) -> list[int]:
-        """Find the photos that share the longest tail with a name."""
-        if not parts:
-            return []
-        index = self._by_tail
-        if parts[-1:] not in index:
-            index = self._by_alias
-            if number := _WHOLE_NUMBER.fullmatch(parts[-1]):
-                parts = (*parts[:-1], number[1].lstrip("0"))
-        length = 0
-        while length < len(parts) and parts[-length - 1 :] in index:
-            length += 1
-        if length == 0:
-            return []
-        # `men/01.jpg` is not `women/01.jpg` where both of these folders exist.
-        if length < len(parts) and parts[-length - 1] in self._subfolders:
-            return []
-        return index[parts[-length:]]
-
-    def _closest(self, name: str, candidates: list[int]) -> list[int]:
-        """Break a tie only for a name that is a photo's path to the letter."""
-        if len(candidates) < 2:
-            return candidates
-        spelled = (self.folder / name.replace("\\", "/")).absolute()
-        paths = {photo: self.paths[photo].absolute() for photo in candidates}
-        exact = [
-            n for n, path in paths.items() if spelled in (path, path.with_suffix(""))
-        ]
-        return exact or candidates
-
-    def _settle(
-        self, photo: int, claimants: dict[str, Parts], mentions: set[str]
-    ) -> list[str]:
-        """Keep the names of different files from passing as one photo."""
-        if claimants.keys() - mentions:  # Beside `a.jpg`, `old a.jpg` is another file.
-            claimants = {
-                name: parts
-                for name, parts in claimants.items()
-                if not (name in mentions and has_photo_extension(name))
-            }
+    def _impostors(self, photo: int, cells: list[str]) -> list[str]:
+        """Keep `men/1.jpg` and `women/1.jpg` from passing as one photo."""
         own = self._parts[photo][:-1]
         depth = max(len(own) - 1, 1)
-        folders = {name: parts[:-1][-depth:] for name, parts in claimants.items()}
-        distinct = set(folders.values()) - {()}
-        agreeing = {tail for tail in distinct if own[-len(tail) :] == tail}
-        if len(distinct) <= 1:
-            return list(folders)
-        if agreeing:
-            return [name for name, tail in folders.items() if tail in {(), *agreeing}]
-        raise ValueError(
-            f"the names {some_of(folders)} are in different folders or have different "
-            f"prefixes, but all lead to '{self.paths[photo]}'. Keep the photos in the "
-            "table's subfolders, or give each photo one name."
-        )
+        folders = {x: _split(self._name_in(x))[:-1][-depth:] for x in cells}
+        others = [
+            x for x, tail in folders.items() if tail and tail != own[-len(tail) :]
+        ]
+        if len(set(folders.values()) - {()}) < 2:
+            # Beside `a.jpg`, `old_a.jpg` is another file.
+            prefixed = [
+                x for x in others if has_photo_extension(x) and not self._fits(x)
+            ]
+            return prefixed if len(prefixed) < len(cells) else []
+        if len(others) == len(cells):
+            raise ValueError(
+                f"the names {some_of(cells)} are in different folders or have "
+                "different prefixes, but fit one photo. Restore the photos' paths."
+            )
+        return others
+
+    def _name_in(self, cell: str) -> str:
+        return (_EXTENSION.search(cell) and self.split(cell)[0]) or cell
+
+    def _fits(self, name: str) -> list[int]:
+        """Find the photos that share the longest tail with a name."""
+        parts, length = _split(name), 0
+        if parts[-1:] not in self._by_tail and re.fullmatch(r"\d+(\.0+)?", parts[-1]):
+            parts = (*parts[:-1], str(int(parts[-1].partition(".")[0])))
+        while length < len(parts) and parts[-length - 1 :] in self._by_tail:
+            length += 1
+        # `men/01.jpg` is not `women/01.jpg` where both of these folders exist.
+        if not length or self._subfolders.intersection(parts[:-length][-1:]):
+            return []
+        fits = self._by_tail[parts[-length:]]
+        # Only a name that is a photo's whole path breaks a tie.
+        return [n for n in fits if len(self._parts[n]) == len(parts) + 1] or fits
 
 
 def _fold(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold().strip()
+    text = unicodedata.normalize("NFKC", text).casefold().strip()
+    return text.replace(".jpeg", ".jpg").replace(".tiff", ".tif")
 
 
-def _file_key(name: str) -> str:
-    return _fold(name).replace(".jpeg", ".jpg").replace(".tiff", ".tif")
+def _split(name: str) -> tuple[str, ...]:
+    *folders, file = _fold(name).strip(_QUOTES).replace("\\", "/").split("/")
+    return *(folder for folder in folders if folder not in ("", ".")), file
 
 
-def _split(name: str) -> Parts:
-    *folders, file = name.strip(_QUOTES).replace("\\", "/").split("/")
-    if not file:
-        return ()
-    return (
-        *(_fold(part) for part in folders if part not in ("", ".")),
-        _file_key(file),
-    )
-
-
-def _names_by_pattern(parts: Parts, pattern: str) -> set[str]:
+def _names_by_pattern(parts: tuple[str, ...], pattern: str) -> set[str]:
     """Give each text that ``{name}`` can stand for in a photo's path."""
-    pattern = _file_key(pattern).replace("[", "[[]")
+    pattern = _fold(pattern).replace("[", "[[]")
     path = "/".join(parts[-pattern.count("/") - 1 :])
     if not pattern.endswith((*PHOTO_EXTENSIONS, ".*")):
         path = path.rpartition(".")[0]
@@ -196,12 +174,9 @@ def _names_by_pattern(parts: Parts, pattern: str) -> set[str]:
 
 
 def _aliases(name: str) -> set[str]:
-    """Give the forms that a name has after a trip through a spreadsheet or R."""
-    aliases = set()
-    if name.isdecimal():  # Spreadsheets turn 001 into 1.
-        aliases.add(name.lstrip("0"))
-    if name[:1].isdecimal():  # R turns the column 001 into X001.
-        aliases.add(f"x{name}")
-    if number := _LEADING_NUMBER.match(name):  # A face's number, then its view.
-        aliases.add(f"x{number[1]}")
-    return aliases
+    """Give what 007 becomes in a spreadsheet, 7, and as a label in R, X007."""
+    if name.isdecimal():
+        return {str(int(name)), f"x{name}"}
+    # In a name such as 007_03, the face's number is followed by its view.
+    number = re.match(r"\d+", name)
+    return {f"x{name}", f"x{re.split('[-_ .]', name)[0]}"} if number else set()

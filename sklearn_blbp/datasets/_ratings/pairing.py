@@ -1,4 +1,4 @@
-"""Give each rating its photo, and drop or refuse the ratings that have none."""
+"""Give each name its photo, and drop or refuse the ratings that have none."""
 
 import numpy as np
 import pandas as pd
@@ -8,60 +8,64 @@ from .cells import is_missing
 from .names import PhotoIndex
 from .table import Table
 
+RECIPES = 'For other shapes of table, see "Recipes" in the manual\'s page on ratings.'
+
 
 def pair_with_photos(
-    table: Table, image: str, is_rated: np.ndarray, photos: PhotoIndex, drops: bool
-) -> tuple[np.ndarray, dict[str, str]]:
-    """Give each row's photo or -1, and the reason to drop each name that has none."""
-    name, names = table.levels(image)
-    matches = photos.match(names)
-    photo = np.array([fits[0] if len(fits) == 1 else -1 for fits in matches.values()])
-    has_rating = np.bincount(name, is_rated) > 0
-    is_usable = np.isin(photo, photo[has_rating & (photo >= 0)])
-    is_blank = np.array([is_missing(each) for each in names]) & (photo < 0)
-    may_drop = drops and is_usable.any()
-
-    rows = _nameless_rows(table, is_blank[name], is_rated, drops)
-    dropped = {f"row {row}": "no name" for row in rows}
-    for position in np.flatnonzero(~is_usable & ~is_blank):
-        each = names[position]
-        reason = "several photos" if matches[each] else "no photo"
-        dropped[each] = reason if has_rating[position] else "no rating"
-        if dropped[each] == "several photos" and not may_drop:
+    table: Table, image: str, is_rated: np.ndarray, photos: PhotoIndex, on_missing: str
+) -> tuple[dict[str, int], dict[str, str]]:
+    """Give the photo of each usable name, and the reason to drop each other name."""
+    matches, rated = (
+        photos.match(table.values(image)),
+        set(table.keep(is_rated).values(image)),
+    )
+    usable = {matches[name][0] for name in rated if len(matches[name]) == 1}
+    drops = on_missing == "drop" and bool(usable)
+    photo_of: dict[str, int] = {}
+    dropped: dict[str, str] = {}
+    for name, fits in matches.items():
+        if len(fits) == 1 and fits[0] in usable:
+            photo_of[name] = fits[0]
+        elif is_missing(name) and not fits:
+            rows = _nameless_rows(table, table.has(image, [name]), is_rated, drops)
+            dropped |= {f"row {row}": "no name" for row in rows}
+        elif name not in rated:
+            dropped[name] = "no rating"
+        elif fits and not drops:
             raise ParameterError(
-                "the name '{}' fits several photos: {}. Add the subfolder or extension "
+                "the name {} fits several photos: {}. Add the subfolder or extension "
                 "to it, set {image_pattern}, or set {on_missing} to 'drop'.",
-                each,
-                some_of(photos.paths[n] for n in matches[each]),
+                some_of([name]),
+                some_of(photos.paths[n] for n in fits),
             )
-    unmatched = [each for each, reason in dropped.items() if reason == "no photo"]
-    if not is_usable.any() or (unmatched and not drops):
-        fix = "{on_missing} to 'drop'" if is_usable.any() else "{image_pattern}"
-        if not all(each.isascii() for each in unmatched):
+        else:
+            dropped[name] = "several photos" if fits else "no photo"
+    unmatched = [name for name, reason in dropped.items() if reason == "no photo"]
+    if unmatched and not drops:
+        fix = "{on_missing} to 'drop'" if usable else "{image_pattern}"
+        if not all(name.isascii() for name in unmatched):
             fix += ". If letters look garbled, save the table as XLSX or in UTF-8"
         raise ParameterError(
             "{}. Check the folder and {image_column}, or set " + fix + ".",
-            f"there is no photo for {len(unmatched)} of the {len(names)} names: "
-            f"{some_of(unmatched)}. The photos in '{photos.folder}' are called "
-            f"{some_of((path.name for path in photos.paths), 3)}",
+            f"there is no photo for {len(unmatched)} of the {len(matches)} names: "
+            f"{some_of(unmatched)}. {photos}",
         )
-    return np.where(is_usable, photo, -1)[name], dropped
+    return photo_of, dropped
 
 
 def _nameless_rows(
     table: Table, is_blank: np.ndarray, is_rated: np.ndarray, drops: bool
 ) -> np.ndarray:
-    rows = pd.unique(table.rows[is_blank & is_rated])
-    if not len(rows):
-        return rows
+    rows, named = (
+        pd.unique(table.rows[is_blank & is_rated]),
+        pd.unique(table.rows[~is_blank]),
+    )
     # Names in merged cells stand once, each above the other rows of its photo.
-    named = pd.unique(table.rows[~is_blank])
     are_merged = 2 * np.isin(named + 1, rows).sum() > len(named)
-    if are_merged or not drops:
-        fix = "delete the rows" if are_merged else "set {on_missing} to 'drop'"
+    if are_merged or (len(rows) and not drops):
+        fix = RECIPES if are_merged else "Otherwise, set {on_missing} to 'drop'."
         raise ParameterError(
-            f"row {rows[0]} has a rating but no name (rows like it: {len(rows)} in "
-            "all). If names are in merged cells, unmerge them and fill each name down. "
-            f"Otherwise, {fix}."
+            f"row {rows[0]} has a rating but no name. If names are in merged cells, "
+            f"unmerge them and fill each name down. {fix}"
         )
     return rows

@@ -6,15 +6,17 @@ and numbers?
 
 import csv
 import io
+import os
 import re
 import zipfile
 import zlib
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import openpyxl
@@ -22,9 +24,11 @@ import pandas as pd
 
 from ..._core.files import decode_text
 from ..._core.messages import ParameterError, some_of
-from .cells import clean, is_number
+from .cells import clean, is_number, looks_like_rating
+from .names import PhotoIndex
 from .table import MAX_CELLS, Table, check_size, choose_one
 
+Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 MAX_FILE_BYTES = 1_000_000_000
 
 _SEPARATORS = "\t;,| "  # The earlier wins a tie.
@@ -33,20 +37,33 @@ _SAMPLE_ROWS = 200
 _BLOCK_CELLS = 2_000_000
 _SAVE_AS = "Save the ratings as CSV in UTF-8, or as XLSX."
 
-NameTest = Callable[[str], bool]
+
+@contextmanager
+def errors_in(source: Source) -> Iterator[str]:
+    """Start each error with the name of the table."""
+    name = "the DataFrame" if isinstance(source, pd.DataFrame) else f"'{source}'"
+    try:
+        yield name
+    except ValueError as error:
+        raise ParameterError("In {}, {}", name, error) from None
 
 
-def read_file(path: Path, is_name: NameTest, sheet: str | None) -> Table:
-    """Read the table in a file. `is_name` tells whether a cell names a photo."""
+def read_grid(source: Source, photos: PhotoIndex, sheet: str | None = None) -> Table:
+    """Read every cell of a file or a DataFrame."""
+    if isinstance(source, pd.DataFrame):
+        return _read_frame(source)
+    if not (path := Path(source).expanduser()).is_file():
+        fault = "is a folder" if path.is_dir() else "does not exist"
+        raise FileNotFoundError(f"'{path}' {fault}. Give a CSV, XLSX or text file.")
     check_size(path.stat().st_size, MAX_FILE_BYTES, "bytes")
     if zipfile.is_zipfile(path):
-        return _read_workbook(path, is_name, sheet)
+        return _read_workbook(path, photos, sheet)
     if sheet is not None:
         raise ParameterError("only an XLSX workbook has sheets. Remove {sheet}.")
-    return _read_text(decode_text(path.read_bytes()), is_name)
+    return _read_text(decode_text(path.read_bytes()), photos)
 
 
-def read_frame(frame: pd.DataFrame) -> Table:
+def _read_frame(frame: pd.DataFrame) -> Table:
     """Read a DataFrame as a sheet whose first row holds the labels."""
     if any(frame.index.names) or not pd.api.types.is_integer_dtype(frame.index):
         frame = frame.reset_index(allow_duplicates=True)
@@ -59,7 +76,7 @@ def read_frame(frame: pd.DataFrame) -> Table:
     return replace(_as_table([cells]), has_header=True)
 
 
-def _read_text(text: str, is_name: NameTest) -> Table:
+def _read_text(text: str, photos: PhotoIndex) -> Table:
     if "\0" in text:
         raise ValueError(f"there is neither readable text nor a workbook. {_SAVE_AS}")
     text = text.replace("\r\n", "\n").replace("\r", "\n")
@@ -73,7 +90,7 @@ def _read_text(text: str, is_name: NameTest) -> Table:
         splits_most_rows = 2 * sum(len(cells) > 1 for cells in rows) > sum(
             map(any, rows)
         )
-        return sum(_shows_data(cells, is_name) for cells in rows), splits_most_rows
+        return sum(_shows_data(cells, photos) for cells in rows), splits_most_rows
 
     try:
         separator = max(_SEPARATORS, key=lambda each: merit(first_rows(top, each)))
@@ -112,20 +129,25 @@ def _read_text(text: str, is_name: NameTest) -> Table:
         ) from error
 
 
-def _shows_data(cells: list[str], is_name: NameTest) -> bool:
+def _shows_data(cells: list[str], photos: PhotoIndex) -> bool:
     """Tell whether at least two cells of a row are photo names or numbers."""
-    known = (cell for cell in map(clean, cells) if is_number(cell) or is_name(cell))
-    return len(list(islice(known, 2))) == 2
+    # A number within text counts only if the text may not be several cells.
+    cells = [
+        x
+        for x in map(clean, cells)
+        if is_number(x) or photos.has(x) or not re.search("[,;\t]", x)
+    ]
+    return sum(looks_like_rating(cell) or photos.has(cell) for cell in cells) > 1
 
 
-def _read_workbook(path: Path, is_name: NameTest, title: str | None) -> Table:
+def _read_workbook(path: Path, photos: PhotoIndex, title: str | None) -> Table:
     try:
         with zipfile.ZipFile(path) as archive:
             unpacked = sum(member.file_size for member in archive.infolist())
         check_size(unpacked, MAX_FILE_BYTES, "bytes when unpacked")
         with path.open("rb") as file:  # Given a path, openpyxl trusts its extension.
             book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-            rows = list(_sheet_rows(_choose_sheet(book, is_name, title)))
+            rows = list(_sheet_rows(_choose_sheet(book, photos, title)))
     except (KeyError, OSError, SyntaxError, zipfile.BadZipFile, zlib.error) as error:
         raise ValueError(f"there is no intact XLSX workbook. {_SAVE_AS}") from error
     width = max(map(len, rows), default=0)
@@ -134,13 +156,17 @@ def _read_workbook(path: Path, is_name: NameTest, title: str | None) -> Table:
     return _as_table([np.array(padded, dtype=object, ndmin=2)])
 
 
-def _choose_sheet(book: Any, is_name: NameTest, title: str | None) -> Any:
+def _choose_sheet(book: Any, photos: PhotoIndex, title: str | None) -> Any:
     if title is not None:
         return book[choose_one(book.sheetnames, title, "sheet", "sheet")]
 
     def shows_photos(sheet: Any) -> bool:
         rows = islice(_sheet_rows(sheet), _SAMPLE_ROWS)
-        return any(any(map(is_name, row)) and _shows_data(row, is_name) for row in rows)
+        return any(
+            any(photos.split(x)[0] for x in row)
+            and (_shows_data(row, photos) or sum(map(photos.is_in_label, row)) > 1)
+            for row in rows
+        )
 
     visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
     candidates = list(filter(shows_photos, visible)) or visible[:1] or [book.active]

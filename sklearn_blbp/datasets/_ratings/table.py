@@ -1,15 +1,16 @@
 """A table of text in which work is done once for each distinct cell."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..._core.messages import ParameterError, some_of
-from .labels import spelling_of, words_of
+from ..._core.messages import Parameter, ParameterError, some_of
+from .cells import spelling_of, to_number, words_of
 
 MAX_CELLS = 100_000_000
 
@@ -26,13 +27,16 @@ class Table:
     separator: str | None = None
     widths: Sequence[int] = ()  # In text, the number of cells in the first rows.
     has_header: bool = False  # Whether the first row is known to hold the labels.
-    left_out: dict[str, np.ndarray] = field(default_factory=dict)  # Rows, by reason.
 
     def __len__(self) -> int:
         return len(self.codes)
 
     def __getitem__(self, rows: np.ndarray | slice) -> "Table":
         return replace(self, codes=self.codes.iloc[rows])
+
+    def keep(self, mask: np.ndarray) -> "Table":
+        """Select rows by a mask, without a copy if that is all of them."""
+        return self if mask.all() else self[mask]
 
     @property
     def labels(self) -> list[str]:
@@ -48,44 +52,35 @@ class Table:
 
     def column(self, wanted: str | None, parameter: str) -> str | None:
         """Give the label of the column that a parameter asks for, if it is set."""
-        return None if wanted is None else choose_one(self.labels, wanted, parameter)
+        return wanted and choose_one(self.labels, wanted, parameter)
 
-    def levels(self, label: str) -> tuple[np.ndarray, np.ndarray]:
-        """Number a column's values from 0. Give each row's number, and the values."""
-        numbers, codes = pd.factorize(self.codes[label].to_numpy())
-        return numbers, self.texts[codes]
+    def values(self, label: str) -> np.ndarray:
+        """Give a column's distinct texts, in the order in which they appear."""
+        return self.texts[self.codes[label].unique()]
+
+    def levels(self, label: str) -> np.ndarray:
+        """Give the position of each row's text in ``values(label)``."""
+        return pd.factorize(self.codes[label].to_numpy())[0]
 
     def map(
-        self,
-        function: Callable[[str], Any],
-        labels: Any = slice(None),
-        dtype: Any = bool,
-    ) -> np.ndarray:
-        """Apply a function to the cells of one column, of a list of them, or of all."""
+        self, function: Callable[[str], Any], labels: Any, dtype: Any = bool
+    ) -> Any:
+        """Apply a function to the cells of one column, or of a list of columns."""
         codes = self.codes[labels].to_numpy(dtype=np.int32)
-        numbers, distinct = pd.factorize(codes.ravel())
-        values = np.fromiter(map(function, self.texts[distinct]), dtype, len(distinct))
-        return values[numbers].reshape(codes.shape)
+        distinct, results = pd.unique(codes.ravel()), np.empty(len(self.texts), dtype)
+        results[distinct] = [function(text) for text in self.texts[distinct]]
+        return results[codes]
+
+    def has(self, label: str, texts: Iterable[str]) -> np.ndarray:
+        """Mark the rows that have one of some texts in a column, however spelled."""
+        spellings = set(map(spelling_of, texts))
+        return self.map(lambda cell: spelling_of(cell) in spellings, label)
+
+    def numbers(self, label: str, number_of: dict[str, int]) -> np.ndarray:
+        return self.map(number_of.get, label, np.int64)
 
     def sample(self, size: int = 5000) -> "Table":
-        if len(self) <= size:
-            return self
-        return self[np.sort(np.random.default_rng(0).choice(len(self), size, False))]
-
-    def without(self, rows: np.ndarray, reason: str) -> "Table":
-        """Leave out the rows of a mask, and record why."""
-        if not rows.any():
-            return self
-        numbers = np.append(self.left_out.get(reason, self.rows[:0]), self.rows[rows])
-        return replace(self[~rows], left_out={**self.left_out, reason: numbers})
-
-    def rows_left_out(self) -> dict[str, np.ndarray]:
-        """Give, by reason, the rows of which no rating remains."""
-        gone = {
-            reason: pd.unique(rows[~np.isin(rows, self.rows, kind="table")])
-            for reason, rows in self.left_out.items()
-        }
-        return {reason: rows for reason, rows in gone.items() if len(rows)}
+        return self.keep(np.random.default_rng(0).random(len(self)) * len(self) < size)
 
     def with_column(self, label: str, texts: Iterable[str], picks: Any) -> "Table":
         """Add a last column, which holds ``texts[picks]``."""
@@ -94,21 +89,24 @@ class Table:
         frame = self.codes.assign(**{distinct_labels([*self.labels, label])[-1]: codes})
         return replace(self, codes=frame, texts=np.append(self.texts, new))
 
-    def stack(
-        self, labels: list[str], **headings: Sequence[str]
-    ) -> tuple["Table", list[str]]:
-        """Put several columns into one, with their headings. Give the new labels."""
+    def stack(self, labels: list[str], **headings: Sequence[str]) -> "Table":
+        """Put several columns into one last column, after a column for each heading."""
         table = replace(self, codes=self.codes.drop(columns=labels))
-        check_size(
-            table.codes.size * len(labels), MAX_CELLS, "cells, in a row per rating"
-        )
+        check_size(table.codes.size * len(labels), MAX_CELLS, "cells once unpivoted")
         table = table[np.repeat(np.arange(len(self)), len(labels))]
         origins = np.tile(np.arange(len(labels)), len(self))
         for label, texts in headings.items():
             table = table.with_column(label, texts, origins)
         last = distinct_labels([*table.labels, "score"])[-1]
         table.codes[last] = self.codes[labels].to_numpy().ravel()
-        return table, table.labels[-len(headings) - 1 :]
+        return table
+
+
+def varies(level: np.ndarray, group: np.ndarray) -> bool:
+    """Tell whether a numbered column has several values within any group."""
+    last = np.empty(group.max(initial=0) + 1, dtype=level.dtype)
+    last[group] = level
+    return bool((last[group] != level).any())
 
 
 def check_size(size: int, limit: int, unit: str) -> None:
@@ -128,16 +126,12 @@ def distinct_labels(labels: Iterable[str]) -> list[str]:
     return list(unique)
 
 
-def matching(choices: Sequence[str], wanted: object) -> list[str]:
+def matching(choices: Iterable[str], wanted: str) -> list[str]:
     """Find labels or values by their exact text, else a pattern, else their words."""
-    text = str(wanted).strip()
+    text, pattern = wanted.strip(), spelling_of(wanted.strip())
     return (
         [each for each in choices if each == text]
-        or [
-            each
-            for each in choices
-            if fnmatchcase(spelling_of(each), spelling_of(text))
-        ]
+        or [each for each in choices if fnmatchcase(spelling_of(each), pattern)]
         or [each for each in choices if words_of(each) == text.casefold()]
     )
 
@@ -145,22 +139,32 @@ def matching(choices: Sequence[str], wanted: object) -> list[str]:
 def choose(
     choices: Sequence[str], wanted: str, parameter: str, noun: str = "column"
 ) -> list[str]:
-    """Find what a parameter asks for, or list what there is."""
-    if twins := [each for each in choices if each.startswith(f"{wanted} (column ")]:
-        raise ValueError(
-            f"'{wanted}' fits {len(twins) + 1} columns. Give them different labels."
-        )
+    """Find what a parameter asks for, or suggest what it may mean."""
+    if any(each.startswith(f"{wanted} (column ") for each in choices):
+        raise ValueError(f"'{wanted}' fits several columns. Give each its own label.")
     if found := matching(choices, wanted):
         return found
-    template = "there is no {} '{}'. Set {" + parameter + "} to one of {}."
-    raise ParameterError(template, noun, wanted, some_of(choices, 40))
+    # Most columns of an export are no candidates, so only similar labels are offered.
+    offers = get_close_matches(wanted, choices) if noun == "column" else choices
+    advice = "Set {} to one of {}." if offers else "Check {}."
+    values = noun, wanted, Parameter(parameter), some_of(offers, 20)
+    raise ParameterError("there is no {} '{}'. " + advice, *values)
+
+
+def choose_values(texts: np.ndarray, wanted: list[str], parameter: str) -> list[str]:
+    """Find the cells that a filter means. The value 1 also means ``1.0``."""
+    found: list[str] = []
+    for value in wanted:
+        equal = [text for text in texts if to_number(text) == to_number(value)]
+        found += equal or choose(list(texts), value, parameter, "value")
+    return found
 
 
 def choose_one(
     choices: Sequence[str], wanted: str, parameter: str, noun: str = "column"
 ) -> str:
-    first, *others = found = choose(choices, wanted, parameter, noun)
-    if others:
-        template = "'{}' fits {}. Set {" + parameter + "} to one."
-        raise ParameterError(template, wanted, some_of(found))
-    return first
+    found = choose(choices, wanted, parameter, noun)
+    if found[1:]:
+        message = "'{}' fits {}. Set {} to one."
+        raise ParameterError(message, wanted, some_of(found), Parameter(parameter))
+    return found[0]

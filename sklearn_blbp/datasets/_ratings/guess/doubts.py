@@ -1,0 +1,100 @@
+"""Notice ratings that may not be meant to count: rejected work, codes, votes."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from ...._core.messages import Parameter, ParameterError, some_of
+from ..cells import form_of, words_of
+from ..layout import Layout
+from ..names import PhotoIndex
+from ..pairing import RECIPES
+from ..reading import Ratings
+from ..table import Table, matching, varies
+from .labels import is_one_raters_label
+
+_REJECTED = re.compile(r"(is )?(reject|exclude)(e?d)?", re.IGNORECASE)
+_CODES = [9, 66, 77, 88, 97, 98, 99, 666, 777, 888, 997, 998, 999, 9999]
+_USUAL_CODES = [-1, -7, -8, *_CODES, *np.negative(_CODES)]  # For "no answer".
+
+
+def leave_out_rejected(table: Table, layout: Layout) -> None:
+    """Exclude the rows whose status is "rejected". Refuse less certain marks."""
+    stated = {x for y in layout.stated_columns for x in matching(table.labels, y)}
+    for label in (x for x in table.labels if x not in stated):
+        values = table.values(label)
+        marks = list(filter(_REJECTED.fullmatch, values))
+        if marks and "status" in words_of(label):
+            layout.exclude = {**layout.exclude, label: marks}
+        elif marks or (values[1:].size and _REJECTED.fullmatch(words_of(label))):
+            raise ParameterError(
+                "the column '{}' may mark work that was rejected. To leave that out, "
+                "set {exclude}. To keep it, set {}.",
+                label,
+                Parameter("pool", label),
+            )
+
+
+def refuse_codes(ratings: Ratings) -> None:
+    """Refuse a value that lies too far from a trait's other ratings to be one."""
+    layout, n_traits = ratings.layout, len(ratings.layout.target_names)
+    for trait in range(n_traits) if not layout.scale and layout.na_values != [] else ():
+        is_of_trait = ratings.item % n_traits == trait
+        values, n = pd.unique(ratings.scores[is_of_trait]), is_of_trait.sum()
+        low, middle, high = np.quantile(values, [0.25, 0.5, 0.75], method="nearest")
+        is_off = abs(values - middle) > 10 * max(high - low, abs(middle) / 2, 1)
+        # The usual codes for "no answer" need not lie as far off.
+        if not (is_code := np.isin(values, _USUAL_CODES)).all():
+            low, high = values[~is_code].min(), values[~is_code].max()
+            margin = max(high - low, high / 2, 1) * (0.75 + 20 / n)
+            if 0 < high - low <= 10 and n >= 20 and not (values % 1).any():
+                margin = 1  # On a scale of a few points, an unused one marks the end.
+            lowest = max(low - margin, -1) if low >= 0 else low - margin
+            is_off[is_code] = ((values < lowest) | (values > high + margin))[is_code]
+        if codes := [x if x % 1 else int(x) for x in values[is_off].tolist()]:
+            row = ratings.table.rows[is_of_trait & (ratings.scores == codes[0])][0]
+            raise ParameterError(
+                f"the rating {codes[0]} in row {row} lies apart from the others. If it "
+                "is a true rating, set {scale}. If it means no answer, set {}.",
+                Parameter("na_values", codes[:5]),
+            )
+
+
+def refuse_questions_in_cells(ratings: Ratings, photos: PhotoIndex) -> None:
+    """Refuse to average over questions that stand beside the names or the numbers."""
+    question_in = {
+        ratings.image: lambda cell: form_of(photos.split(cell)[1]).partition("?")[0],
+        ratings.score: lambda cell: cell.partition(":")[0] * cell.startswith("{"),
+    }
+    for label, function in question_in.items():
+        questions = {x: function(x) for x in ratings.table.values(label)}
+        if label in ratings.layout.pool or len(set(questions.values())) == 1:
+            continue
+        if varies(ratings.table.map(questions.get, label, object), ratings.item):
+            raise ParameterError(
+                "a photo has several questions under '{}'. To keep one, set {}. To "
+                "average them, set {pool}.",
+                label,
+                Parameter("where", {label: "*a word of the question*"}),
+            )
+
+
+def refuse_votes(labels: list[str], numbers: np.ndarray, others: list[str]) -> None:
+    """Refuse columns that may count the votes for each point of the scale."""
+    frame = pd.DataFrame(numbers)
+    if (
+        any(map(is_one_raters_label, labels))
+        or (numbers < 0).any()
+        or frame.shape[1] < 3
+    ):
+        return
+    # Votes add up to the number of raters, and they heap up where ratings would agree.
+    is_heaped = frame.std().mean() > 0.6 * frame.mean().mean() and (numbers > 1).any()
+    if is_heaped or frame.sum().std() < 0.03 * frame.sum().mean():
+        raise ParameterError(
+            "the columns {} may be raters, or may count the votes for each rating. Set "
+            "{score_column} to them all if they are raters{}. " + RECIPES,
+            some_of(labels),
+            f", or to the means, such as {some_of(others)}" if others else "",
+        )
