@@ -84,7 +84,7 @@ class Predictions:
         x, y, discord = self.predicted[rows], self.rated[rows], 0.0
         if np.ptp(self.fold[self.is_scored]) == 0:
             widening = 1
-        elif self._is_centred:
+        elif self._is_centred():
             x, discord = self._z_scores(rows)
         # A model that predicts a constant has an r of 0, which lowers the mean r.
         factor = np.sqrt(np.mean(~np.isnan(x)))
@@ -108,9 +108,11 @@ class Predictions:
         table = self.by_fold[folds]
         known = self.is_scored & ~np.isnan(table).any(axis=0)
         in_group = np.isin(np.arange(len(known)), rows)
-        # A model that repeats its training ratings, as the paper's lookup does, shows
-        # little of how it treats a group's new photos. All photos then stand in for it.
-        trust = 1 - 0.9 * self._memory**3
+        # Most of the group's photos were trained on. If a model spreads those more
+        # widely than new photos, they mislead, and all photos partly take their place.
+        deviations, sds = self._deviations
+        own_z = deviations[sds > 0] / sds[sds > 0]
+        trust = min(np.sqrt(own_z @ own_z / max(len(own_z), 1)), 1)
         weights = trust * in_group / len(rows) + (1 - trust) / known.sum()
         z = standardise(np.nan_to_num(table), weights * known)[:, rows]
         z[np.isnan(standardise(table[:, rows]))] = np.nan
@@ -118,23 +120,19 @@ class Predictions:
         return z[fold, np.arange(len(rows))].round(12), discord  # Ties stay ties.
 
     @cached_property
+    def _deviations(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each held-out prediction less the mean of its model, and that model's SD."""
+        rows = self.scored()
+        folds, fold = np.unique(self.fold[rows], return_inverse=True)
+        table = self.by_fold[np.ix_(folds, rows)]
+        means, sds = np.nanmean(table, axis=1), np.nanstd(table, axis=1)
+        return self.predicted[rows] - means[fold], sds[fold]
+
     def _is_centred(self) -> bool:
-        """Whether the held-out predictions lie around the means of their models.
+        """Tell whether the held-out predictions lie around the means of their models.
 
         A narrow kernel with no intercept predicts 0 for every new photo. Its z-scores
         would only mirror the training ratings, so its predictions stay as they are.
         """
-        rows = self.scored()
-        folds, fold = np.unique(self.fold[rows], return_inverse=True)
-        means = np.nanmean(self.by_fold[np.ix_(folds, rows)], axis=1)
-        predicted = self.predicted[rows]
-        return np.mean((predicted - means[fold]) ** 2) <= 2 * predicted.var()
-
-    @cached_property
-    def _memory(self) -> float:
-        """The share of a photo's error that goes away when a model is trained on it."""
-        rows = self.scored()
-        errors = (self.rated - self.predicted)[rows]
-        changes = (self.by_fold[np.unique(self.fold[rows])] - self.predicted)[:, rows]
-        most = (len(changes) - 1) * (errors @ errors)
-        return float(np.clip(np.nansum(changes * errors) / most, 0, 1)) if most else 0
+        variance = self.predicted[self.is_scored].var()
+        return np.mean(self._deviations[0] ** 2) <= 2 * variance
