@@ -53,6 +53,7 @@ def test_missing_system_libraries_are_named():
     ("change", "found"),
     [
         ("cv2.__version__ = '4.12.0'", "4.12.0"),
+        ("cv2.__version__ = '5.0.0'", "5.0.0"),
         ("del cv2.__version__", "an incomplete one"),
     ],
 )
@@ -67,4 +68,4 @@ def test_an_old_or_half_removed_opencv_is_refused(change, found):
     """
     message = run_python(code).stdout
     assert f"found {found}" in message
-    assert 'pip install "opencv-contrib-python>=5"' in message
+    assert 'pip install "opencv-contrib-python>=5.1"' in message
