@@ -1,18 +1,22 @@
-"""Import skops without PyTorch.
+"""Import skops without PyTorch and Dask.
 
-skops imports every module of scikit-learn. One of them imports PyTorch if it is
-installed, which takes over a second that only the deep preset should cost.
+skops imports every module of scikit-learn. Two of them import these libraries if they
+are installed, which would add over a second to the loading of every model.
 """
 
 import sys
 
-_IMPORTS_TORCH = "sklearn.externals.array_api_compat.torch"
+_SLOW_MODULES = [
+    f"sklearn.externals.array_api_compat.{library}" for library in ("dask", "torch")
+]
 
-sys.modules.setdefault(_IMPORTS_TORCH, None)  # type: ignore[arg-type]
+for _name in _SLOW_MODULES:
+    sys.modules.setdefault(_name, None)  # type: ignore[arg-type]
 try:
     import skops.io as skops_io
 finally:
-    if sys.modules[_IMPORTS_TORCH] is None:
-        del sys.modules[_IMPORTS_TORCH]
+    for _name in _SLOW_MODULES:
+        if sys.modules[_name] is None:
+            del sys.modules[_name]
 
 __all__ = ["skops_io"]

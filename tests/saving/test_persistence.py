@@ -310,3 +310,12 @@ def test_accurate_preset_with_pandas_output(rated, tmp_path):
     save_model(model.fit(rated.data[:9], rated.target[:9]), tmp_path / "model")
     predicted = load_model(tmp_path / "model").predict(rated.data[9:12])
     assert predicted.tolist() == model.predict(rated.data[9:12]).tolist()
+
+
+def test_loading_imports_neither_dask_nor_pytorch(saved):
+    code = """
+        import sys, sklearn_blbp
+        sklearn_blbp.load_model(sys.argv[1])
+        print({"dask", "torch"} & set(sys.modules))
+    """
+    assert run_python(code, saved).stdout.strip() == "set()"
