@@ -19,6 +19,7 @@ from .views import View, faces_of, trace_views
 _N_NEAREST = 5
 _USUAL_SHARE = 0.98
 _FEWEST_FACES = 20  # Fewer do not show how far apart usual faces lie.
+_OUTLYING = 5  # In median deviations.
 _BATCH = 1000
 _N_BANDS = 4  # A model's only view is compared in bands, from the forehead to the chin.
 _LEAST_SHOWN = 0.95  # The share of a face that must lie inside its photo.
@@ -85,7 +86,7 @@ class UnusualFaces:
         if faces is None:
             raise ValueError("model must have a FaceMaskTransformer.")
         flags = np.array([face is not None and _is_spoilt(face) for face in faces])
-        parts = self._parts(views, features.shape[1])
+        parts = _parts(views, features.shape[1], self._training.shape[1])
         kept = np.flatnonzero([face is not None for face in faces])
         if parts and len(self._training) >= _FEWEST_FACES:
             for batch in gen_batches(len(kept), _BATCH) if len(kept) else ():
@@ -93,41 +94,63 @@ class UnusualFaces:
                 flags[kept[batch]] |= self._is_far(rows.astype(np.float32), parts)
         return flags
 
-    def _parts(self, views: list[View], n_columns: int) -> list[slice]:
-        """List the columns to compare. Shape is left out, as it follows the pose."""
-        parts = [view.columns for view in views if view.faces and not view.is_shape]
-        if parts != [slice(0, n_columns)]:
-            return parts
-        width = self._training.shape[1]
-        return list(gen_batches(width, math.ceil(width / _N_BANDS)))
-
     def _is_far(self, rows: np.ndarray, parts: list[slice]) -> np.ndarray:
         if self._usual is None:
             # Leave out a training face's own person, who would not be there for a new
             # face.
             people = group_look_alikes(self._training, n_seeds=_BATCH)
             is_same = people[:_BATCH, np.newaxis] == people
-            self._usual = self._distances(self._training[:_BATCH], parts, is_same)
-        middle = np.median(self._usual, axis=0)
-        spread = median_abs_deviation(self._usual) + 0.02 * middle + 1e-12
-        usual, new = (
-            ((distances - middle) / spread).max(axis=1)
-            for distances in (self._usual, self._distances(rows, parts, False))
-        )
+            self._usual = _distances(
+                self._training[:_BATCH], self._training, parts, is_same
+            )
+        usual = _oddness(self._usual, self._usual)
+        new = _oddness(_distances(rows, self._training, parts, False), self._usual)
         limit = np.quantile(usual, _USUAL_SHARE, method="higher")
         # Among few faces, even the worst may by chance be quite ordinary.
         return new > max(limit, 3 + _FEWEST_FACES / len(usual))
 
-    def _distances(
-        self, rows: np.ndarray, parts: list[slice], is_left_out: Any
-    ) -> np.ndarray:
-        """Return the (rows, parts) mean distances to the nearest training faces."""
-        means = []
-        for part in parts:
-            distances = euclidean_distances(rows[:, part], self._training[:, part])
-            distances = np.where(is_left_out, distances.max(), distances)
-            means.append(np.partition(distances, _N_NEAREST)[:, :_N_NEAREST].mean(1))
-        return np.column_stack(means)
+
+def flag_outliers(
+    faces: list[Face], features: np.ndarray, views: list[View]
+) -> np.ndarray:
+    """Flag the faces that are spoilt, or far from the other people of their own set."""
+    flags = np.array([_is_spoilt(face) for face in faces])
+    rows = features.reshape(len(faces), -1)
+    parts = _parts(views, features.shape[1], rows.shape[1])
+    if not parts or len(faces) < _FEWEST_FACES:
+        return flags
+    people = group_look_alikes(rows, n_seeds=_BATCH)
+    known = np.s_[:: math.ceil(len(rows) / _BATCH)]
+    is_same = people[:, np.newaxis] == people[known]
+    distances = _distances(rows, rows[known], parts, is_same)
+    return flags | (_oddness(distances, distances) > _OUTLYING)
+
+
+def _parts(views: list[View], n_columns: int, width: int) -> list[slice]:
+    """List the columns to compare. Shape is left out, as it follows the pose."""
+    parts = [view.columns for view in views if view.faces and not view.is_shape]
+    if parts != [slice(0, n_columns)]:
+        return parts
+    return list(gen_batches(width, math.ceil(width / _N_BANDS)))
+
+
+def _distances(
+    rows: np.ndarray, known: np.ndarray, parts: list[slice], is_left_out: Any
+) -> np.ndarray:
+    """Return the (rows, parts) mean distances to the nearest of the known rows."""
+    means = []
+    for part in parts:
+        distances = euclidean_distances(rows[:, part], known[:, part])
+        distances = np.where(is_left_out, distances.max(), distances)
+        means.append(np.partition(distances, _N_NEAREST)[:, :_N_NEAREST].mean(1))
+    return np.column_stack(means)
+
+
+def _oddness(distances: np.ndarray, usual: np.ndarray) -> np.ndarray:
+    """Return how many median deviations beyond the usual each row's worst part is."""
+    middle = np.median(usual, axis=0)
+    spread = median_abs_deviation(usual) + 0.02 * middle + 1e-12
+    return ((distances - middle) / spread).max(axis=1)
 
 
 def _is_spoilt(face: Face) -> bool:
