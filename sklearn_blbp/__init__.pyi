@@ -23,6 +23,8 @@ from ._model.explanation import Explanation as Explanation
 from ._model.explanation import explain_rating as explain_rating
 from ._model.presets import make_blbp_pipeline as make_blbp_pipeline
 from ._model.unusual import flag_unusual as flag_unusual
+from ._norms.norms import Norms as Norms
+from ._norms.norms import estimate_norms as estimate_norms
 from ._photo.photo import UnreadablePhotoError as UnreadablePhotoError
 from ._saving.persistence import load_model as load_model
 from ._saving.persistence import save_model as save_model

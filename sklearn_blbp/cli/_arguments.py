@@ -14,6 +14,7 @@ from ._options import (
     as_share,
 )
 from ._rate_options import add_rate_options
+from ._reading_options import add_reading_options
 
 
 def build_parser() -> ArgumentParser:
@@ -50,6 +51,10 @@ def build_parser() -> ArgumentParser:
         add_command("evaluate", "Measure the accuracy on unseen people, and report it.")
     )
 
+    _add_norms_options(
+        add_command("norms", "Estimate each photo's score, with an interval.")
+    )
+
     fit = add_command("fit", "Train a model on all the photos, and save it.")
     add_study(fit)
     fit.add_argument(
@@ -79,8 +84,9 @@ def build_parser() -> ArgumentParser:
         "--coverage",
         metavar="SHARE",
         type=as_share,
-        help="add an interval that holds this share of ratings, such as 0.9 "
-        "(not with the paper preset)",
+        help="add an interval that holds this share, such as 0.9, of means from as "
+        "many raters as the model's photos had (not with the paper preset). For the "
+        "mean of very many raters, see the norms command",
     )
     add_output_folder(predict, "--maps", "each face with a map of its score")
 
@@ -89,3 +95,32 @@ def build_parser() -> ArgumentParser:
     add_folds(reproduce)
     add_output_folder(reproduce, "--output", "the table and the figure")
     return parser
+
+
+def _add_norms_options(command: ArgumentParser) -> None:
+    add_images(command)
+    command.add_argument(
+        "ratings", metavar="RATINGS", type=as_path, help="a table of single ratings"
+    )
+    add_reading_options(command)
+    command.add_argument(
+        "--preset",
+        choices=[*PRESETS, "none"],
+        default="accurate",
+        help="the features by which faces are alike; none opens no photo, and corrects "
+        "for the raters alone (default: accurate)",
+    )
+    command.add_argument(
+        "--coverage",
+        metavar="SHARE",
+        type=as_share,
+        default=0.9,
+        help="the level of the intervals (default: 0.9)",
+    )
+    command.add_argument(
+        "--output",
+        metavar="NORMS",
+        type=as_path,
+        required=True,
+        help="the CSV file to write",
+    )

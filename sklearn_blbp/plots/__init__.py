@@ -5,6 +5,7 @@ from ._block_count import BlockCountDisplay
 from ._block_score import BlockScoreDisplay
 from ._contact_sheet import ContactSheetDisplay
 from ._contribution import ContributionDisplay
+from ._norms import NormsDisplay
 from ._rating import RatingDisplay
 from ._stages import StagesDisplay
 
@@ -14,6 +15,7 @@ __all__ = [
     "BlockScoreDisplay",
     "ContactSheetDisplay",
     "ContributionDisplay",
+    "NormsDisplay",
     "RatingDisplay",
     "StagesDisplay",
 ]

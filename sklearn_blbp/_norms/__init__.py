@@ -1,0 +1,1 @@
+"""Each photo's score and its uncertainty, from few ratings."""
