@@ -1,25 +1,23 @@
 """Load a folder of photos with a table of their ratings."""
 
-import json
 import os
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
 import pandas as pd
 from sklearn.utils import Bunch
 
 from .._core.messages import ParameterError, some_of
 from .._core.validation import check_choice
 from ._ratings.cells import to_number
-from ._ratings.guess import find_header, find_name_column, guess_layout
+from ._ratings.guess import guess_layout
 from ._ratings.layout import Layout
 from ._ratings.names import PhotoIndex
 from ._ratings.per_photo import gather
-from ._ratings.reading import Ratings, data_rows
+from ._ratings.reading import Ratings
+from ._ratings.side_files import apply_page_settings, read_photo_table
 from ._ratings.sources import Source, errors_in, read_grid
 
 
@@ -153,17 +151,16 @@ def load_rated_faces(
     )
     if photo_table is not None:
         with errors_in(photo_table):
-            photos.table = _read_photo_table(photo_table, photos)
+            photos.table = read_photo_table(photo_table, photos)
     with errors_in(ratings) as source:
         grid = read_grid(ratings, photos, sheet)
         layout = guess_layout(grid, photos, stated)
         if layout.is_from_rating_page and not isinstance(ratings, pd.DataFrame):
-            _apply_page_settings(Path(f"{ratings}.settings.json").expanduser(), layout)
+            apply_page_settings(Path(f"{ratings}.settings.json").expanduser(), layout)
         faces = gather(Ratings(grid, layout, photos), photos)
     if faces.dropped and on_missing == "raise":
-        message = (
-            f"In {source}, there is no rating for {some_of(faces.dropped)}: left out."
-        )
+        names = some_of(faces.dropped)
+        message = f"In {source}, there is no rating for {names}: left out."
         warnings.warn(message, stacklevel=2)
     faces.source = None if isinstance(ratings, pd.DataFrame) else Path(ratings).name
     if not (stated.traits and pd.api.types.is_list_like(traits)):
@@ -197,31 +194,3 @@ def _as_scale(scale: Any) -> tuple[float, float] | None:
     if scale is not None and (len(ends) != 2 or not ends[0] < ends[1]):
         raise ParameterError("{scale} must be a low and a high end, got {}.", scale)
     return (ends[0], ends[1]) if ends else None
-
-
-def _apply_page_settings(path: Path, layout: Layout) -> None:
-    """Take the scale and the questions from the file that the rating page keeps."""
-    try:
-        settings = json.loads(path.read_bytes())
-        layout.scale = layout.scale or _as_scale(settings["scale"])
-        asked = settings["wordings"].items()
-        layout.questions = {name: x[0] for name, x in asked if name in layout.traits}
-    except FileNotFoundError:
-        pass
-    except (KeyError, TypeError, ValueError) as error:
-        raise ValueError(f"'{path.name}' is damaged. Restore or remove it.") from error
-
-
-def _read_photo_table(source: Source, photos: PhotoIndex) -> pd.DataFrame:
-    """Give the cells that describe each photo, by its position in the folder."""
-    grid = read_grid(source, photos)
-    table = data_rows(
-        grid, replace(find_header(grid, photos, Layout()), stacked_tables={})
-    )
-    label = find_name_column(table, table.labels, photos)
-    rows = np.take(photos.positions(table.values(label)), table.levels(label))
-    cells = pd.DataFrame(table.cells, rows, table.labels)[rows >= 0].drop_duplicates()
-    if len(twice := cells[label][cells.index.duplicated()]):
-        raise ValueError(f"{some_of(twice)} has several rows. Keep one for each photo.")
-    cells.attrs["separator"] = table.separator
-    return cells

@@ -112,7 +112,9 @@ def test_the_rating_pages_settings_and_skips(study):
     settings.write_text(json.dumps({"scale": [1, 7], "wordings": wordings, "more": 1}))
     faces = load(study, page(np.where(np.eye(5, 30), np.nan, SCORES)))
     assert (faces.scale, faces.questions) == ((1, 7), {"warm": "How warm?"})
-    assert omitted(faces) == [("skipped by the rater", 5, 5, 0)]
+    assert omitted(faces) == [
+        ("of photos that were skipped or failed to load", 5, 5, 0)
+    ]
     assert load(study, page(), scale=(0, 9)).scale == (0, 9)
     assert load(study, long()).scale is None
     settings.write_text("{")
@@ -183,6 +185,33 @@ def test_numbered_rows_beside_numbered_columns(tmp_path, prefix):
     assert_array_equal(load(study, table, rater_column="id").rater_scores, scores.T)
 
 
+def test_a_subject_may_be_the_photo(tmp_path):
+    study = Study(tmp_path, "1.jpg", "2.jpg", "3.jpg")
+    with pytest.raises(ValueError, match="set image_column"):
+        study.load("subject,1,2,3\n1,4,5,4\n2,2,1,2\n3,6,7,5\n")
+
+
+def test_a_trait_is_not_taken_for_a_column_of_its_name(study):
+    table = pd.concat([long().assign(Art="age"), long(8 - SCORES).assign(Art="warm")])
+    faces = load(study, table.assign(age=30), traits="age")
+    assert_allclose(faces.target, SCORES.mean(axis=0))
+    means = "image,expression,happy\nf01,happy,6\nf02,sad,2\n"
+    assert list(study.load(means, traits="happy").target) == [6, 2]
+
+
+def test_a_total_is_found_beside_the_raters_own_scores(study):
+    table = across().assign(rater=[f"2026-03-0{n}" for n in range(1, 6)])
+    table = table.rename(columns={"rater": "Timestamp"}).assign(mood=[11, 30, 7, 9, 14])
+    table.loc[5] = ["Total", *table.iloc[:, 1:].sum()]
+    assert_allclose(load(study, table).target, SCORES.mean(axis=0))
+
+
+def test_an_attention_check_among_the_photos_can_filter(study):
+    table = across()
+    table.insert(3, "check", [1, 1, 1, 1, 5])
+    assert load(study, table, where={"check": 1}).raters == PEOPLE[:4]
+
+
 def test_rejected_work_is_not_averaged_in(study):
     marks = np.tile(["Approved"] * 4 + ["Rejected"], 30)
     faces = load(study, long().assign(AssignmentStatus=marks))
@@ -216,7 +245,7 @@ def test_all_that_is_left_out_is_counted(study, layout, n_rows):
         ("where rater is one of 'ben', 'eve'", n_rows, 29, 1),
         ("coded -99 for no answer", min(n_rows, 2), 2, 0),
         ("coded 88 for no answer", 0, 0, 0),
-        ("with no photo of that name", 3, 3, 0),
+        ("whose name fits no single photo", 3, 3, 0),
     ]
     assert faces.raters == ["anna", "cem", "dora"]
     assert faces.rater_frame.to_dict("list") == {"sex": ["f"] * 3}

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from ..._core.messages import some_of
+from .table import matching
 
 
 @dataclass
@@ -36,22 +37,16 @@ class Layout:
     is_from_rating_page: bool = False
 
     @property
-    def stated_columns(self) -> set[str]:
-        """The labels and patterns that the parameters mention."""
-        single = filter(None, [self.image_column, self.rater_column, self.trait_column])
-        filters = *self.where, *self.exclude, *self.pool
-        return {
-            *single,
-            *filters,
-            *self.score_columns,
-            *self.described_by,
-        }
-
-    @property
     def target_names(self) -> list[str]:
-        return self.traits or (
-            ["score"] if self.score_columns[1:] else self.score_columns
-        )
+        is_one_column = len(self.score_columns) == 1
+        return self.traits or (self.score_columns if is_one_column else ["score"])
+
+    def mentions(self, label: str) -> bool:
+        """Tell whether any parameter names a column."""
+        roles = self.image_column, self.rater_column, self.trait_column
+        others = *self.where, *self.exclude, *self.pool, *self.described_by
+        wanted = filter(None, [*roles, *others, *self.score_columns])
+        return any(matching([label], each) for each in wanted)
 
     def skip(self, rows: Iterable[int], reason: str) -> None:
         self.skipped_rows.setdefault(reason, []).extend(map(int, rows))

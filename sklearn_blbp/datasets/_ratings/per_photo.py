@@ -19,18 +19,15 @@ _OMITTED = ["reason", "n_rows", "n_ratings", "n_raters"]
 
 def gather(ratings: Ratings, index: PhotoIndex) -> Bunch:
     """Give the result of ``load_rated_faces``, with a last axis for the traits."""
-    table, layout, n_traits = (
-        ratings.table,
-        ratings.layout,
-        len(ratings.layout.target_names),
-    )
+    table, layout = ratings.table, ratings.layout
+    n_traits = len(layout.target_names)
     roles = ratings.image, ratings.score, ratings.trait, layout.rater_column
     others = [x for x in table.labels if x in layout.labels.values() and x not in roles]
-    frame = _describe(
-        table, [] if layout.photo_columns else others, ratings.item // n_traits
-    )
+    photo = ratings.item // n_traits
+    frame = _describe(table, [] if layout.photo_columns else others, photo)
     for label, texts in index.table.reindex(ratings.photos).fillna("").items():
         frame[label] = to_series(texts, index.table.attrs["separator"])
+    del photo  # It may be large.
     paths = np.array(index.paths)[ratings.photos]
     folders = [path.parent.relative_to(index.folder).as_posix() for path in paths]
     if set(folders) != {"."} and "subfolder" not in frame:
@@ -41,8 +38,9 @@ def gather(ratings: Ratings, index: PhotoIndex) -> Bunch:
         rater = pd.Series(ratings.item).groupby(ratings.item).cumcount().to_numpy()
     target, n_ratings, by_rater = _average(ratings, rater, n_traits)
     raters = None if by_rater is None else raters
-    named = {n for fits in index.match(ratings.names).values() for n in fits}
-    blank = index.match(x for x, why in ratings.dropped.items() if why == "no rating")
+    matches = index.match(ratings.whole_table.values(ratings.image))
+    named = {n for fits in matches.values() for n in fits}
+    blank = index.positions(x for x in matches if ratings.dropped.get(x) == "no rating")
     return Bunch(
         data=np.array(list(map(str, paths)), dtype=object),
         target=target,
@@ -61,9 +59,7 @@ def gather(ratings: Ratings, index: PhotoIndex) -> Bunch:
         questions=layout.questions,
         omitted=pd.DataFrame(ratings.omitted, columns=_OMITTED),
         unrated=[str(x) for n, x in enumerate(index.paths) if n not in named],
-        unanswered=sorted(
-            {str(index.paths[x[0]]) for x in blank.values() if len(x) == 1}
-        ),
+        unanswered=[str(index.paths[n]) for n in dict.fromkeys(blank) if n >= 0],
         dropped=ratings.dropped,
         n_dropped=len(ratings.dropped),
         rows_left_out={x: np.array(y) for x, y in ratings.rows_left_out.items() if y},

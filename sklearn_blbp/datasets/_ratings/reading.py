@@ -37,8 +37,8 @@ class Ratings:
         self.omitted: list[tuple[str, int, int, int]] = []
         self.rows_left_out = {"text": list(layout.skipped_rows["text"])}
         self.table = self.whole_table = self._unpivot(data_rows(grid, layout))
-        self.names = self.table.values(self.image)
-        self.scores = self.table.map(self._rating_in, self.score, float)
+        self.scores = self.table.map(to_rating, self.score, float)
+        self.scores[self.table.map(self._code_in, self.score)] = np.nan
         self._filter(index)
         self._check_cells()
         photo_of, self.dropped = pair_with_photos(
@@ -46,9 +46,8 @@ class Ratings:
         )
         self._leave_out_unusable(photo_of)
         numbers, self.photos = pd.factorize(pd.Series(photo_of))
-        self.item = self.table.numbers(
-            self.image, dict(zip(photo_of, numbers, strict=True))
-        )
+        number_of = dict(zip(photo_of, numbers, strict=True))
+        self.item = self.table.map(number_of.get, self.image, int)
         if self.trait:
             self.item = self.item * len(layout.traits) + self._number_traits(self.trait)
 
@@ -59,7 +58,7 @@ class Ratings:
         remaining = set(self._filled_values(self.rater, "rater"))
         names = [x for x in self.whole_table.values(self.rater) if x in remaining]
         numbers = {name: n for n, name in enumerate(names)}
-        return self.table.numbers(self.rater, numbers), names
+        return self.table.map(numbers.get, self.rater, np.int32), names
 
     def _unpivot(self, table: Table) -> Table:
         """Put all the ratings into one column."""
@@ -83,24 +82,17 @@ class Ratings:
         return table
 
     def _code_in(self, cell: str) -> str | None:
-        codes = self.layout.na_values or ()
-        return next(
-            (x for x in codes if x == cell or to_number(x) == to_rating(cell)), None
-        )
-
-    def _rating_in(self, cell: str) -> float:
-        return np.nan if self._code_in(cell) else to_rating(cell)
+        codes, number = self.layout.na_values or (), to_rating(cell)
+        return next((x for x in codes if x == cell or to_number(x) == number), None)
 
     def _filter(self, index: PhotoIndex) -> None:
         """Leave out the rows that the layout rules out."""
-        layout = self.layout
+        layout, table = self.layout, self.table
         for label in index.table.columns.intersection([*layout.where, *layout.exclude]):
-            table = self.table
-            texts = index.table[label].reindex(
-                index.positions(table.values(self.image))
-            )
+            photos = index.positions(table.values(self.image))
+            texts = index.table[label].reindex(photos)
             table = table.with_column(label, texts.fillna(""), table.levels(self.image))
-            self.table = self.whole_table = table
+        self.table = table
         for kind, rows in layout.skipped_rows.items():
             is_skipped = np.isin(self.table.rows, rows)
             self.scores[is_skipped] = np.nan
@@ -113,9 +105,7 @@ class Ratings:
         for parameter, verb in (("where", "is not"), ("exclude", "is")):
             for column, wanted in getattr(layout, parameter).items():
                 label = choose_one(self.table.labels, column, parameter)
-                values = choose_values(
-                    self.whole_table.values(label), wanted, parameter
-                )
+                values = choose_values(table.values(label), wanted, parameter)
                 shown = f"one of {some_of(values)}" if values[1:] else some_of(values)
                 is_out = self.table.has(label, values) == (parameter == "exclude")
                 self._leave_out(is_out, "filtered out", f"where {label} {verb} {shown}")
@@ -123,20 +113,15 @@ class Ratings:
     def _leave_out_unusable(self, photo_of: dict[str, int]) -> None:
         """Leave out the rows that have no rating, or no photo."""
         for code in self.layout.na_values or ():
-            coded = [
-                x for x in self.table.values(self.score) if self._code_in(x) == code
-            ]
-            is_coded = self.table.has(self.score, coded)
+            is_coded = self.table.map(self._code_in, self.score, object) == code
             self._leave_out(is_coded, "no answer", f"coded {code} for no answer")
         if self.layout.is_from_rating_page and np.isnan(self.scores).any():
-            self._leave_out(np.isnan(self.scores), "no answer", "skipped by the rater")
-        has_photo = self.table.map(photo_of.__contains__, self.image)
-        reason = (
-            "with no photo of that name"
-            if set(self.dropped.values()) - {"no rating"}
-            else None
-        )
-        self._leave_out(~has_photo, "dropped name", reason)
+            reason = "of photos that were skipped or failed to load"
+            self._leave_out(np.isnan(self.scores), "no answer", reason)
+        is_lost = ~self.table.map(photo_of.__contains__, self.image)
+        reason = "whose name fits no single photo"
+        has_ratings = np.isfinite(self.scores[is_lost]).any()
+        self._leave_out(is_lost, "dropped name", reason if has_ratings else None)
         is_rated = ~np.isnan(self.scores)
         self.table, self.scores = self.table.keep(is_rated), self.scores[is_rated]
 
@@ -176,21 +161,17 @@ class Ratings:
             else:
                 continue
             row = self.table.rows[self.table.has(self.score, [text])][0]
-            raise ParameterError(
-                "the rating {} in row {} " + fault, some_of([text]), row
-            )
+            message = "the rating {} in row {} " + fault
+            raise ParameterError(message, some_of([text]), row)
 
     def _number_traits(self, label: str) -> np.ndarray:
         traits = [spelling_of(trait) for trait in self.layout.traits]
-        numbers = {
-            x: traits.index(spelling_of(x)) for x in self._filled_values(label, "trait")
-        }
+        texts = self._filled_values(label, "trait")
+        numbers = {text: traits.index(spelling_of(text)) for text in texts}
         for n, trait in enumerate(self.layout.traits):
             if n not in numbers.values():
-                raise ValueError(
-                    f"the trait '{trait}' has no rating, or is asked for twice."
-                )
-        return self.table.numbers(label, numbers)
+                raise ValueError(f"'{trait}' has no rating, or is asked for twice.")
+        return self.table.map(numbers.get, label, int)
 
     def _filled_values(self, label: str, noun: str) -> np.ndarray:
         if len(rows := self.table.rows[self.table.codes[label] == 0]):

@@ -87,10 +87,8 @@ def _read_text(text: str, photos: PhotoIndex) -> Table:
         return list(islice(rows, _SAMPLE_ROWS))
 
     def merit(rows: list[list[str]]) -> tuple[int, bool]:
-        splits_most_rows = 2 * sum(len(cells) > 1 for cells in rows) > sum(
-            map(any, rows)
-        )
-        return sum(_shows_data(cells, photos) for cells in rows), splits_most_rows
+        is_split = 2 * sum(len(cells) > 1 for cells in rows) > sum(map(any, rows))
+        return sum(_shows_data(cells, photos) for cells in rows), is_split
 
     try:
         separator = max(_SEPARATORS, key=lambda each: merit(first_rows(top, each)))
@@ -131,13 +129,10 @@ def _read_text(text: str, photos: PhotoIndex) -> Table:
 
 def _shows_data(cells: list[str], photos: PhotoIndex) -> bool:
     """Tell whether at least two cells of a row are photo names or numbers."""
-    # A number within text counts only if the text may not be several cells.
-    cells = [
-        x
-        for x in map(clean, cells)
-        if is_number(x) or photos.has(x) or not re.search("[,;\t]", x)
-    ]
-    return sum(looks_like_rating(cell) or photos.has(cell) for cell in cells) > 1
+    cells = list(map(clean, cells))
+    # A number within text counts only if that text may not be several cells.
+    worded = {x for x in cells if not re.search("[,;\t]", x) and looks_like_rating(x)}
+    return sum(x in worded or is_number(x) or photos.has(x) for x in cells) > 1
 
 
 def _read_workbook(path: Path, photos: PhotoIndex, title: str | None) -> Table:
@@ -171,11 +166,8 @@ def _choose_sheet(book: Any, photos: PhotoIndex, title: str | None) -> Any:
     visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
     candidates = list(filter(shows_photos, visible)) or visible[:1] or [book.active]
     if len(candidates) > 1:
-        titles = some_of([sheet.title for sheet in candidates], 20)
-        raise ParameterError(
-            "several sheets could hold the ratings: {}. Choose one with {sheet}.",
-            titles,
-        )
+        message = "several sheets could hold the ratings: {}. Choose one with {sheet}."
+        raise ParameterError(message, some_of((x.title for x in candidates), 20))
     return candidates[0]
 
 

@@ -76,9 +76,6 @@ class Table:
         spellings = set(map(spelling_of, texts))
         return self.map(lambda cell: spelling_of(cell) in spellings, label)
 
-    def numbers(self, label: str, number_of: dict[str, int]) -> np.ndarray:
-        return self.map(number_of.get, label, np.int64)
-
     def sample(self, size: int = 5000) -> "Table":
         return self.keep(np.random.default_rng(0).random(len(self)) * len(self) < size)
 

@@ -11,7 +11,7 @@ from ..cells import looks_like_rating, spelling_of
 from ..layout import Layout
 from ..names import PhotoIndex
 from ..reading import Ratings, data_rows
-from ..table import Table, choose, choose_one, matching
+from ..table import Table, choose, choose_one, matching, varies
 from .columns import find_name_column, find_score_columns
 from .doubts import leave_out_rejected, refuse_codes, refuse_questions_in_cells
 from .header import find_header
@@ -30,6 +30,7 @@ def guess_layout(grid: Table, photos: PhotoIndex, stated: Layout) -> Layout:
     table = data_rows(grid, layout)
     if table.labels[:6] == _PAGE_LABELS and layout.score_columns in ([], ["score"]):
         layout.is_from_rating_page, layout.score_columns = True, ["score"]
+        layout.image_column = layout.image_column or "image"
         layout.rater_column = layout.rater_column or "rater"
         if "trait" not in (*layout.pool, *layout.where) or layout.traits:
             layout.trait_column = layout.trait_column or "trait"
@@ -43,10 +44,10 @@ def guess_layout(grid: Table, photos: PhotoIndex, stated: Layout) -> Layout:
         layout.photo_columns = find_photo_columns(table, photos, layout)
     if layout.photo_columns:
         layout.shape, layout.score_columns = "a row per rater", [*layout.photo_columns]
-        questions = [question for _, question in layout.photo_columns.values()]
-        _find_traits(table.stack(layout.score_columns, question=questions), layout)
+        names, questions = map(list, zip(*layout.photo_columns.values(), strict=True))
+        table = table.stack(layout.score_columns, image=names, question=questions)
+        _find_traits(table, table.labels[-3], layout)
     else:
-        _find_traits(table, layout)
         _find_columns(table, photos, layout)
         questions = layout.score_columns
     texts = layout.traits or (questions if len(set(questions)) == 1 else [])
@@ -57,40 +58,46 @@ def guess_layout(grid: Table, photos: PhotoIndex, stated: Layout) -> Layout:
     return layout
 
 
-def _find_traits(table: Table, layout: Layout) -> None:
+def _find_traits(table: Table, image: str, layout: Layout) -> None:
     """Find the column that holds the traits, unless each trait is a column."""
     traits, label = layout.traits, table.column(layout.trait_column, "trait_column")
     if traits and not label:
-        values = {x: table.values(x)[:1000] for x in table.labels}
-        holders = [x for x in values if any(matching(values[x], y) for y in traits)]
-        labelled = list(filter(is_trait_label, holders or table.labels))
-        if matching(table.labels, traits[0]) or not holders + labelled:
-            if layout.score_columns:
-                raise ParameterError("the traits are columns. Remove {score_column}.")
-            layout.traits = [choose_one(table.labels, x, "traits") for x in traits]
-            layout.score_columns = layout.traits
-            return
-        label = max(labelled or holders, key=lambda x: len(values[x]) > 1)
+        label = _trait_column(table.sample(100_000), image, traits)
     if label:
         # Where a trait is spelled in several ways, the first stands for them all.
-        texts = list(filter(None, table.values(label)))
-        texts = list({spelling_of(x): x for x in texts[::-1]}.values())[::-1]
-        if not traits and len(texts) != 1:
-            raise ParameterError("'{}' holds {}. Set {traits}.", label, some_of(texts))
-        layout.traits = [
-            choose_one(texts, x, "traits", "trait") for x in traits or texts
-        ]
+        firsts: dict[str, str] = {}
+        for text in filter(None, table.values(label)):
+            firsts.setdefault(spelling_of(text), text)
+        held = list(firsts.values())
+        if not traits and len(held) != 1:
+            raise ParameterError("'{}' holds {}. Set {traits}.", label, some_of(held))
+        layout.traits = [choose_one(held, x, "traits", "trait") for x in traits or held]
         layout.trait_column = label
+    elif traits:
+        if layout.score_columns:
+            raise ParameterError("the traits are columns. Remove {score_column}.")
+        layout.traits = [choose_one(table.labels, x, "traits") for x in traits]
+        layout.score_columns = layout.traits
+
+
+def _trait_column(table: Table, image: str, traits: list[str]) -> str | None:
+    values = {label: table.values(label)[:1000] for label in table.labels}
+    holders = [x for x in values if any(matching(values[x], y) for y in traits)]
+    likely = [x for x in holders if is_trait_label(x)]
+    likely += [x for x in holders if varies(table.levels(x), table.levels(image))]
+    if not likely and matching(table.labels, traits[0]):
+        return None
+    return next(iter(likely or holders or filter(is_trait_label, values)), None)
 
 
 def _find_columns(table: Table, photos: PhotoIndex, layout: Layout) -> None:
     """Find the names and the ratings in a table that names a photo in each row."""
-    taken = {layout.rater_column, layout.trait_column, *layout.score_columns, *STACKS}
-    free = [label for label in table.labels if label not in taken]
+    taken = layout.rater_column, layout.trait_column, *layout.score_columns, *STACKS
+    free = [label for label in table.labels if label not in (*taken, *layout.traits)]
     image = layout.image_column or find_name_column(table, free, photos)
+    _find_traits(table, image, layout)
     is_named = table.map(photos.is_name, image)
-    stated = [x for wanted in layout.stated_columns for x in matching(free, wanted)]
-    free = [label for label in free if label not in (image, *stated)]
+    free = [x for x in free if x != image and not layout.mentions(x)]
     named = table.keep(is_named | ~is_named.any())[:20_000]
     scores = layout.score_columns or find_score_columns(named, free, image)
     layout.image_column, layout.score_columns = image, scores

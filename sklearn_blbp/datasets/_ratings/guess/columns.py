@@ -49,27 +49,12 @@ def find_score_columns(table: Table, labels: list[str], image: str) -> list[str]
         found.remove("column 1")  # It is an exported index.
     photo = table.levels(image)
     if len(photo) >= 2 * (photo.max() + 1) > 2:
-        # A norm is the same in all of a photo's rows, and a rater's age in the rater's.
-        levels = {label: table.levels(label) for label in table.labels}
-        groups = [
-            y
-            for x, y in levels.items()
-            if called.is_rater_label(x) or is_crossed(photo, y)
-        ]
-        found = [
-            x for x in found if all(varies(levels[x], y) for y in [photo, *groups])
-        ] or found
-    elif (
-        found
-        and not any(map(called.is_score_label, found))
-        and _is_like_rater(table, found[0])
-    ):
+        found = _varying(table, found, photo) or found
+    elif found and not any(map(called.is_score_label, found)):
         # `SD` may be a rater's initials, and `Age` a word of another language.
-        found += [
-            x
-            for x in labels
-            if x not in found and x.isalpha() and _is_like_rater(table, x)
-        ]
+        alike = [x for x in labels if _is_like_rater(table, x)]
+        if found[0] in alike:
+            found += [x for x in alike if x not in found and x.isalpha()]
 
     series = list(filter(called.is_in_series, found))
     if series[1:] and not any("(column" in label for label in series):
@@ -94,6 +79,14 @@ def find_score_columns(table: Table, labels: list[str], image: str) -> list[str]
     )
 
 
+def _varying(table: Table, labels: list[str], photo: np.ndarray) -> list[str]:
+    """Drop a photo's norm and a rater's own score, which repeat on each trial."""
+    level = {label: table.levels(label) for label in table.labels}
+    groups = [photo, *(x for x in level.values() if is_crossed(photo, x))]
+    groups += [level[label] for label in filter(called.is_rater_label, level)]
+    return [x for x in labels if all(varies(level[x], group) for group in groups)]
+
+
 def _leaders(counts: dict[str, int]) -> list[str]:
     """Give the columns whose count is more than half of the highest."""
     return [label for label in counts if 2 * counts[label] > max(counts.values())]
@@ -111,6 +104,5 @@ def _is_like_rater(table: Table, label: str) -> bool:
 
 
 def _is_few_words(values: np.ndarray) -> bool:
-    return len(values) <= 20 and any(
-        is_word(x) and x.replace(" ", "").isalpha() for x in values
-    )
+    words = [x for x in values if is_word(x) and x.replace(" ", "").isalpha()]
+    return bool(words) and len(values) <= 20

@@ -1,6 +1,7 @@
 """Notice ratings that may not be meant to count: rejected work, codes, votes."""
 
 import re
+from itertools import filterfalse
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from ..layout import Layout
 from ..names import PhotoIndex
 from ..pairing import RECIPES
 from ..reading import Ratings
-from ..table import Table, matching, varies
+from ..table import Table, varies
 from .labels import is_one_raters_label
 
 _REJECTED = re.compile(r"(is )?(reject|exclude)(e?d)?", re.IGNORECASE)
@@ -21,8 +22,7 @@ _USUAL_CODES = [-1, -7, -8, *_CODES, *np.negative(_CODES)]  # For "no answer".
 
 def leave_out_rejected(table: Table, layout: Layout) -> None:
     """Exclude the rows whose status is "rejected". Refuse less certain marks."""
-    stated = {x for y in layout.stated_columns for x in matching(table.labels, y)}
-    for label in (x for x in table.labels if x not in stated):
+    for label in filterfalse(layout.mentions, table.labels):
         values = table.values(label)
         marks = list(filter(_REJECTED.fullmatch, values))
         if marks and "status" in words_of(label):
@@ -39,7 +39,9 @@ def leave_out_rejected(table: Table, layout: Layout) -> None:
 def refuse_codes(ratings: Ratings) -> None:
     """Refuse a value that lies too far from a trait's other ratings to be one."""
     layout, n_traits = ratings.layout, len(ratings.layout.target_names)
-    for trait in range(n_traits) if not layout.scale and layout.na_values != [] else ():
+    if layout.scale or layout.na_values == []:
+        return
+    for trait in range(n_traits):
         is_of_trait = ratings.item % n_traits == trait
         values, n = pd.unique(ratings.scores[is_of_trait]), is_of_trait.sum()
         low, middle, high = np.quantile(values, [0.25, 0.5, 0.75], method="nearest")
@@ -83,11 +85,8 @@ def refuse_questions_in_cells(ratings: Ratings, photos: PhotoIndex) -> None:
 def refuse_votes(labels: list[str], numbers: np.ndarray, others: list[str]) -> None:
     """Refuse columns that may count the votes for each point of the scale."""
     frame = pd.DataFrame(numbers)
-    if (
-        any(map(is_one_raters_label, labels))
-        or (numbers < 0).any()
-        or frame.shape[1] < 3
-    ):
+    could_be_counts = numbers.shape[1] > 2 and not (numbers < 0).any()
+    if any(map(is_one_raters_label, labels)) or not could_be_counts:
         return
     # Votes add up to the number of raters, and they heap up where ratings would agree.
     is_heaped = frame.std().mean() > 0.6 * frame.mean().mean() and (numbers > 1).any()

@@ -1,6 +1,7 @@
 """Tell a table's header from the titles above it and the data below it."""
 
 from functools import reduce
+from itertools import product
 
 import numpy as np
 
@@ -17,21 +18,19 @@ def find_header(grid: Table, photos: PhotoIndex, layout: Layout) -> Layout:
     """Fill in the layout's labels, its first row, and the text among its rows."""
     top = grid[:_TOP_ROWS].cells
     is_name = grid[:_TOP_ROWS].map(photos.is_in_label, grid.labels)
-    headers, numeric = _header_rows(top, is_name, photos, layout.stated_columns)
+    headers, numeric = _header_rows(top, is_name, photos, layout)
     headers = [0] if grid.has_header else headers
     codes, start = grid.codes.to_numpy(), max(headers, default=-1) + 1
     labels, is_header = [""] * top.shape[1], np.zeros(len(grid), dtype=bool)
     if headers:
-        labels = reduce(
-            _join_labels, top[headers[0] + 1 : start], list(top[headers[0]])
-        )
-        for row in top[headers]:  # Surveys label a column with a code and with a text.
-            for j in np.flatnonzero(
-                [x in layout.stated_columns - {*labels} for x in row]
-            ):
-                labels[j] = row[j]
-        same = is_name[headers[0]] if is_name[headers[0]].sum() > 1 else slice(None)
-        is_header = (codes[:, same] == codes[headers[0], same]).all(axis=1)
+        main = headers[0]
+        labels = reduce(_join_labels, top[main + 1 : start], list(top[main]))
+        # Surveys label a column with a code and with a text. The user may name either.
+        for (_, j), cell in np.ndenumerate(top[headers[1:]]):
+            if cell in (layout.rater_column, *layout.where, *layout.exclude):
+                labels[j] = cell
+        same = is_name[main] if is_name[main].sum() > 1 else slice(None)
+        is_header = (codes[:, same] == codes[main, same]).all(axis=1)
 
     is_data = grid.map(looks_like_rating, numeric).any(axis=1)
     rest = grid[~is_data].map(lambda x: is_number(x) or photos.is_name(x), grid.labels)
@@ -55,27 +54,14 @@ def find_header(grid: Table, photos: PhotoIndex, layout: Layout) -> Layout:
 
 
 def _header_rows(
-    top: np.ndarray, is_name: np.ndarray, photos: PhotoIndex, stated: set[str]
+    top: np.ndarray, is_name: np.ndarray, photos: PhotoIndex, layout: Layout
 ) -> tuple[list[int], list[int]]:
     """Give the header's rows, the main one first, and the columns of numbers."""
-    tests = stated.__contains__, is_photo_label, is_score_label, is_rater_label
+    tests = layout.mentions, is_photo_label, is_score_label, is_rater_label
     n_known = [sum(is_word(x) and any(f(x) for f in tests) for x in row) for row in top]
-    is_labels = [_counts_raters(row) for row in top]
-    is_labels[np.argmax(np.sign(n_known))] |= any(n_known)
-    if is_name.any():
-        rows = list(range(is_name.any(axis=1).argmax(), len(top)))
-    else:  # The photos are numbered, or they come further down.
-        rows = [
-            n for n, row in enumerate(top) if np.count_nonzero(row) > 1 > is_labels[n]
-        ]
-        rows = [n for n in rows if any(map(photos.has, top[n]))] or rows[::-1]
-    rated = (
-        n
-        for f in (is_number, looks_like_rating)
-        for n in rows
-        if any(map(f, top[n, ~is_name[n]]))
-    )
-    first = next(rated, len(top) - 1)
+    is_labels = np.array([_counts_raters(row) for row in top])
+    is_labels[np.argmax(np.sign(n_known))] |= any(n_known)  # The first such row.
+    first = _first_rated_row(top, is_name, is_labels, photos)
     numeric = [j for j, cell in enumerate(top[first]) if looks_like_rating(cell)]
 
     def could_be_header(n: int) -> bool:
@@ -84,7 +70,7 @@ def _header_rows(
         # In the first row, `Kind? [7]` is a label and not a rating.
         n_ratings = sum(map(looks_like_rating if n else is_number, top[n, numeric]))
         has_words = sum(map(is_word, top[n, numeric])) > 2 * n_ratings or not numeric
-        return (is_labels[n] or has_words) and sum(map(bool, top[n])) > 1
+        return bool((is_labels[n] or has_words) and np.count_nonzero(top[n]) > 1)
 
     def merit(n: int) -> tuple[int, int, int]:
         # Of two rows that name the photos, the longer has the question's text.
@@ -95,6 +81,20 @@ def _header_rows(
     # The others are notes above the header, or more labels below it.
     headers = list(filter(could_be_header, range(first)))
     return sorted(headers, key=merit, reverse=True), numeric
+
+
+def _first_rated_row(
+    top: np.ndarray, is_name: np.ndarray, is_labels: np.ndarray, photos: PhotoIndex
+) -> int:
+    """Find the first row with a rating, from the first row that names a photo."""
+    rows = list(range(is_name.any(axis=1).argmax(), len(top)))
+    if not is_name.any():  # The photos are numbered, or they come further down.
+        rows = [n for n in rows if np.count_nonzero(top[n]) > 1 and not is_labels[n]]
+        rows = [n for n in rows if any(map(photos.has, top[n]))] or rows[::-1]
+    for test, n in product([is_number, looks_like_rating], rows):
+        if any(map(test, top[n, ~is_name[n]])):
+            return n
+    return len(top) - 1
 
 
 def _counts_raters(row: np.ndarray) -> bool:
@@ -120,9 +120,8 @@ def _stacked_tables(
     """If text comes amid the data, give the first row and the title of each part."""
     firsts = np.flatnonzero(is_data & ~np.append(False, is_data[:-1]))
     above = grid[firsts[1:][~is_header[firsts[1:] - 1]] - 1]
-    if len(
-        rows := above.rows[((above.cells == labels) & (above.cells != "")).any(axis=1)]
-    ):
+    has_a_label = ((above.cells == labels) & (above.cells != "")).any(axis=1)
+    if len(rows := above.rows[has_a_label]):
         raise ValueError(
             f"row {rows[0]} is a header with other labels. If it starts another table, "
             "give each table its own sheet or file."

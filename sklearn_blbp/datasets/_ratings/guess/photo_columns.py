@@ -10,6 +10,8 @@ from ..names import PhotoIndex
 from ..table import Table
 from . import labels as called
 
+_GLUED = re.compile(r"(?<=[^\W\d_])(?=\d+$)")  # The place before the 7 in `rating7`.
+
 
 def find_photo_columns(
     table: Table, photos: PhotoIndex, layout: Layout
@@ -18,38 +20,32 @@ def find_photo_columns(
     texts = {label: label.partition(" (column ")[0] for label in table.labels}
     found = [label for label in texts if photos.is_in_label(texts[label])]
     if len(found) < 2:
-        # The number in `rating7` becomes a word of its own.
         texts = {
-            x: x if photos.has(x) else re.sub(r"(?<=[^\W\d_])(?=\d+$)", " ", y)
-            for x, y in texts.items()
+            x: y if photos.has(y) else _GLUED.sub(" ", y) for x, y in texts.items()
         }
-        found = [
-            x
-            for x in texts
-            if photos.split(texts[x])[0]
-            and not called.is_one_raters_label(x)
-            and not called.is_unlabelled(x)
-        ]
+        free = [x for x in texts if not called.is_one_raters_label(x)]
+        free = [x for x in free if not called.is_unlabelled(x)]
+        found = [label for label in free if photos.split(texts[label])[0]]
         if len(found) < 2 or not _are_numbered_photos(table, found, photos, layout):
             return {}
     # A missing photo's label is numbered like the others, or lies between them.
-    question_of = {
-        form_of(texts[x]): photos.split(texts[x])[1]
-        for x in found[::-1]
-        if photos.split(texts[x])[0]
-    }
+    parts = {label: photos.split(texts[label]) for label in found}
+    question_of = {form_of(texts[x]): parts[x][1] for x in found[::-1] if parts[x][0]}
     amid = table.labels[table.labels.index(found[0]) : table.labels.index(found[-1])]
-    first_question = photos.split(texts[found[0]])[1]
+    usual = parts[found[0]][1]
+
+    def may_lack_its_photo(label: str) -> bool:
+        if label not in amid or usual not in label or layout.mentions(label):
+            return False
+        return any(table.values(label)) and not any(map(is_word, table.values(label)))
+
     columns, seen = {}, Counter[tuple[str, str]]()
     for label in layout.score_columns or texts:
-        text, values = texts[label], table.values(label)
-        is_amid = (
-            label in amid and first_question in text and not any(map(is_word, values))
-        )
-        if label in found or form_of(text) in question_of or (is_amid and any(values)):
-            name, question = photos.split(text)
+        text = texts[label]
+        if label in parts or form_of(text) in question_of or may_lack_its_photo(label):
+            name, question = parts.get(label) or photos.split(text)
             if not name:
-                name, question = text, question_of.get(form_of(text), first_question)
+                name, question = text, question_of.get(form_of(text), usual)
             # A second column with the same label may answer another question.
             seen[name, question] += 1
             repeat = f" ({seen[name, question]})" if seen[name, question] > 1 else ""
@@ -66,11 +62,10 @@ def _are_numbered_photos(
     table: Table, labels: list[str], photos: PhotoIndex, layout: Layout
 ) -> bool:
     """Tell whether labels such as ``7`` or ``rating_7`` stand for photos."""
-    raters = (
-        [layout.rater_column]
-        if layout.rater_column
-        else list(filter(called.is_rater_label, table.labels))
-    )
+    # A `subject` may be a rater or the person in a photo, so it settles nothing.
+    raters = [x for x in table.labels if called.is_rater_label(x)]
+    raters = [x for x in raters if "subj" not in x.lower()]
+    raters = [layout.rater_column] if layout.rater_column else raters
     in_labels, in_rows = len(labels) / len(photos.paths), 0.0
     for label in set(table.labels) - {*labels, *raters}:
         names = list(filter(photos.has, table.sample().values(label)))
@@ -80,9 +75,8 @@ def _are_numbered_photos(
             in_rows = max(in_rows, len(names) / len(photos.paths))
     # Q1 may well be the first question, and not the photo 1.
     are_plain = in_labels >= 0.9 and all(photos.split(label)[0] for label in labels)
-    are_likely = (
-        layout.rater_column or are_plain or (raters and all(map(photos.has, labels)))
-    )
+    are_bare = raters and all(map(photos.has, labels))
+    are_likely = layout.rater_column or are_plain or are_bare
     if are_likely and (in_rows <= 0.5 or any(table.codes[x].is_unique for x in raters)):
         return True
     if layout.rater_column or in_labels < 0.9 <= in_rows:

@@ -41,7 +41,7 @@ def find_rater_column(
     ratings: Ratings, item: np.ndarray, labels: list[str]
 ) -> str | None:
     """Find the column that tells apart the ratings of each item."""
-    table, layout = ratings.table, ratings.layout
+    table = ratings.table
     values = {label: table.values(label) for label in labels}
     if any(called.is_rater_label(x) and len(values[x]) == 1 for x in labels):
         return None  # One person gave all the ratings.
@@ -49,30 +49,28 @@ def find_rater_column(
     labels = [x for x in labels if varies(table.codes[x].to_numpy(), item)]
     if labelled := list(filter(called.is_rater_label, labels)):
         return max(labelled, key=lambda label: len(values[label]))
+    labels = [x for x in labels if 2 < len(values[x]) <= len(table) / 2]
+    labels = list(filter(called.may_name_raters, labels))
+    return next((x for x in labels if _names_raters(ratings, item, x)), None)
+
+
+def _names_raters(ratings: Ratings, item: np.ndarray, label: str) -> bool:
+    table, layout, names = ratings.table, ratings.layout, ratings.table.values(label)
+    if not all(names) and not layout.photo_columns:
+        return False
+    if 2 * sum(map(called.is_one_raters_label, names)) > len(names):
+        return True
+    # Addresses would tell the raters apart, but they should not be passed on.
+    if "@" in names[0] or not is_key(item, table.levels(label)):
+        return False
+    if layout.photo_columns:  # Numbers further right are more likely answers.
+        return label == table.labels[0] or "id" in words_of(label) or is_word(names[0])
+    is_called = any(map(called.is_rater_label, words_of(label).split()))
     # Anna, Q1 or 1 may as well be a trait, unless the user has picked the traits.
     # Even then, means with fractions more likely belong to conditions.
-    has_filter = layout.trait_column or layout.where or layout.pool
-    is_picked = has_filter and not (ratings.scores % 1).any()
-    for label in filter(called.may_name_raters, labels):
-        names = values[label]
-        if (
-            len(names) > 2
-            and (all(names) or layout.photo_columns)
-            and 2 * len(names) <= len(table)
-        ):
-            is_called = any(map(called.is_rater_label, words_of(label).split()))
-            is_likely = (
-                is_called
-                or is_picked
-                or layout.photo_columns
-                or len(names) > _MAX_LEVELS
-            )
-            if 2 * sum(map(called.is_one_raters_label, names)) > len(names):
-                return label
-            # Addresses would tell the raters apart, but they should not be passed on.
-            if is_likely and "@" not in names[0] and is_key(item, table.levels(label)):
-                return label
-    return None
+    is_picked = layout.trait_column or layout.where or layout.pool
+    is_likely = bool(is_picked) and not (ratings.scores % 1).any()
+    return is_called or is_likely or len(names) > _MAX_LEVELS
 
 
 def refuse_conditions(ratings: Ratings, item: np.ndarray, labels: list[str]) -> None:
@@ -116,13 +114,8 @@ def _separates(
     is_suspect = is_code and not called.is_bookkeeping_label(label)
     if rater is None:
         # Raters' own scores meet every photo too, but they are not evenly spaced.
-        steps = set(np.diff(sorted(map(to_number, values))))
-        is_own = (
-            not is_code
-            and len(steps) > 1
-            and not (scores % 1).any()
-            and is_key(item, level)
-        )
+        is_uneven = not is_code and np.diff(sorted(map(to_number, values)), 2).any()
+        is_own = is_uneven and not (scores % 1).any() and is_key(item, level)
         if is_suspect or (is_planned and not is_own):
             # With no raters to go by, only the ratings can show that it is harmless.
             return not layout.trait_column or _disagree(scores, item, level, 0.025)
@@ -130,15 +123,13 @@ def _separates(
         # A rater meets each condition many times, and each trial once.
         is_met_often = 1.5 * (pairs(rater, level).max() + 1) <= len(level)
         return is_met_often and (is_code or is_planned or is_key(unit, level))
-    elif (
-        is_planned
-        and is_suspect
-        and layout.photo_columns
-        and not layout.rater_column
-        and not is_key(item, table.levels(table.labels[0]))
-    ):
-        return True  # The rows have no ID, so a balanced column is there by design.
-    else:  # Some raters are just more lenient than others.
+    else:
+        # Where no column tells the rows apart, a balanced column is there by design.
+        is_nameless = layout.photo_columns and not layout.rater_column
+        first = table.levels(table.labels[0])
+        if is_nameless and is_planned and is_suspect and not is_key(item, first):
+            return True
+        # Some raters are just more lenient than others.
         scores = scores - (np.bincount(rater, scores) / np.bincount(rater))[rater]
     return is_code and _disagree(scores, item, level, 1 - _FALSE_ALARMS)
 

@@ -38,7 +38,7 @@ def summaries_among_photos(
 ) -> list[int]:
     """Give the rows of totals, which name no photo."""
     others, last = table[~is_named], table[len(table) - is_named[::-1].argmax() :]
-    is_total = others.map(lambda x: is_summary_label(x), layout.image_column)
+    is_total = others.map(is_summary_label, layout.image_column)
     found = others.rows[is_total].tolist()
     if len(last):
         scores = table[is_named].map(to_number, layout.score_columns, float)
@@ -64,17 +64,32 @@ def summaries_among_raters(
     scores = np.full((len(firsts), item[is_used].max(initial=0) + 1), np.nan)
     scores[rater[is_used], item[is_used]] = ratings.scores[is_used]
     names = firsts.map(lambda x: "" if x.startswith("row ") else x, label, object)
+    found, doubtful = _summaries(names, scores, is_sheet)
+    if doubtful.any() and not is_stated:
+        raise ParameterError(
+            "row {}, labelled {}, may be a rater or a summary of the raters. If it is "
+            "a rater, set {rater_column}. If not, set {exclude}.",
+            firsts.rows[doubtful][0],
+            some_of(names[doubtful][:1]),
+        )
+    return list(pd.unique(table.rows[found[rater]]))
+
+
+def _summaries(
+    names: np.ndarray, scores: np.ndarray, is_sheet: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """In raters × photos, mark the sure summaries, and the rows that may be either."""
     # A name such as P7 beside P8, or one that many rows share, is no summary's.
     counts = Counter(map(form_of, names))
     is_rare = np.array([counts[form_of(name)] <= 2 for name in names])
     is_coded = ~is_rare & ["0" in form_of(name) for name in names]
     is_called = is_rare & [is_summary_label(name) for name in names]
-
-    found, doubtful = np.zeros_like(is_called), is_called.copy()
     has_fractions = (scores * 2 % 1 > 0).any(axis=1)
     orders = [np.arange(len(names)), np.arange(len(names))[::-1]]
     if not is_sheet:  # In a row per rating, they stand anywhere. This puts them last.
         orders.append(np.lexsort((np.nansum(scores, axis=1), has_fractions)))
+
+    found, doubtful = np.zeros_like(is_called), is_called.copy()
     for order in orders:
         rows = order[~found[order]]
         # Try each split of the rows into the raters and a last block of summaries.
@@ -82,34 +97,26 @@ def summaries_among_raters(
             raters, block = scores[rows[:split]], rows[split:]
             if is_coded[block].any():
                 continue
-            fits, is_odd = (
-                sums_up(scores[block], raters),
-                _is_odd(scores[block], raters),
-            )
-            is_sure = (fits & is_odd) | (is_called[block] & (fits | is_odd))
-            doubtful[block[0]] |= (
-                fits[0] & is_rare[block[0]] & is_called[block[1:]].all()
-            )
-            if is_sure.any() and (is_sure[0] or (fits[0] and (fits & is_sure).any())):
+            fits = sums_up(scores[block], raters)
+            is_odd = _is_odd(scores[block], raters)
+            # It takes two of the three signs: the arithmetic, the values, the label.
+            is_sure = np.sum([fits, is_odd, is_called[block]], axis=0) >= 2
+            if is_sure[0] or (fits[0] and (fits & is_sure).any()):
                 found[block], doubtful[block] = fits | is_sure, True
                 break
-    # A subtotal, or a mean that is out of date, is nearer to the mean than raters are.
+            if fits[0] and is_called[block[1:]].all():
+                doubtful[block[0]] |= is_rare[block[0]]
+
     frame = pd.DataFrame(scores)
-    distance = ((frame - frame[~found & ~has_fractions].mean()) ** 2).mean(axis=1)
-    is_near = (distance < distance[~found].median() / 2) & has_fractions & ~is_coded
-    doubtful &= (is_sheet and scores.shape[1] > 1) | (
-        (frame.count(axis=1) >= _BEYOND_CHANCE)
-        & (frame.std(axis=1) > 0)
-        & ~frame.duplicated(keep=False)
-    )
-    doubtful |= is_near & (has_fractions[~found].mean() < 0.5)
-    for n in np.flatnonzero(doubtful & ~found & (not is_stated)):
-        raise ParameterError(
-            f"row {firsts.rows[n]}, labelled {{}}, may be a rater or a summary of the "
-            "raters. If it is a rater, set {rater_column}. If not, set {exclude}.",
-            some_of([names[n]]),
-        )
-    return pd.unique(table.rows[found[rater]]).tolist()
+    if not is_sheet or scores.shape[1] == 1:  # A rater's place says little here.
+        is_own = (frame.std(axis=1) > 0) & ~frame.duplicated(keep=False)
+        doubtful &= is_own & (frame.count(axis=1) >= _BEYOND_CHANCE)
+    # A subtotal, or a mean that is out of date, is nearer to the mean than raters are.
+    if has_fractions[~found].mean() < 0.5:
+        distance = ((frame - frame[~found & ~has_fractions].mean()) ** 2).mean(axis=1)
+        is_near = distance < distance[~found].median() / 2
+        doubtful |= is_near & has_fractions & ~is_coded
+    return found, np.asarray(doubtful & ~found)
 
 
 def _is_odd(rows: np.ndarray, scores: np.ndarray) -> np.ndarray:
