@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from .._core.messages import count, some_of
+from .._metrics.jackknife import FEWEST_PEOPLE
 from .._metrics.predictions import FEWEST_FOR_R
 
 MEASURES = {"mean_rating": "mean rating", "pearson": "r", "bias": "bias"}
@@ -25,8 +26,13 @@ def with_interval(row: Any, name: str, sign: str = "", label: str = "") -> str:
     return f"{value} ({interval})"
 
 
-def _stated(row: Any, name: str, sign: str = "") -> str:
-    return with_interval(row, name, sign, "95% interval ")
+def _stated(row: Any, name: str) -> str:
+    return with_interval(row, name, label="95% interval ")
+
+
+def _difference(row: Any, is_adjusted: bool) -> str:
+    label = "Bonferroni-adjusted " * is_adjusted + "95% interval "
+    return with_interval(row, "difference", "+", label)
 
 
 def summary(result: Any) -> list[str]:
@@ -34,7 +40,7 @@ def summary(result: Any) -> list[str]:
     overall, models = result.figures.query("group == 'all'"), result.procedure.models
     sentences = [_accuracy(row, models) for row in overall.to_dict("records")]
     sentences += [_versus(row, models) for row in result.comparisons.to_dict("records")]
-    return sentences + _caveats(result.procedure)
+    return sentences + caveats(result.procedure)
 
 
 def _accuracy(row: Any, models: Any) -> str:
@@ -60,11 +66,12 @@ def _versus(row: Any, models: Any) -> str:
         return f"{start} cannot be compared with {second}, as one of them has no r."
     is_clear = row["verdict"] in ("better", "worse")
     verdict = f"is {row['verdict']} than" if is_clear else "cannot be told apart from"
-    difference = _stated(row, "difference", "+")
+    difference = _difference(row, row["n_comparisons"] > 1)
     return f"{start} {verdict} {second}: the difference in r is {difference}."
 
 
-def _caveats(procedure: Any) -> list[str]:
+def caveats(procedure: Any) -> list[str]:
+    """Say why the figures may be too good."""
     sentences = []
     if procedure.n_leaking:
         who = "the person" if procedure.knows_people else "a look-alike"
@@ -105,13 +112,18 @@ def groups(result: Any) -> list[str]:
         )
         sentences.append(
             f"For '{row['trait']}', {measure} is {row['verdict']} for '{row['group']}' "
-            f"than for {versus}: the difference is "
-            f"{_stated(row, 'difference', '+')}."
+            f"than for {versus}: the difference is {_difference(row, True)}."
         )
     if len(sentences) < len(differences):
         sentences.append(
             f"No {'other ' * bool(sentences)}difference between the groups of "
             f"'{column}' is clear. That does not show that the groups are alike."
+        )
+    compared = {"all", *differences.group, *differences.versus}
+    if apart := [g for g in result.figures.group.unique() if g not in compared]:
+        sentences.append(
+            f"The comparison leaves out {some_of(apart)}. A group needs a label and at "
+            f"least {FEWEST_PEOPLE} people."
         )
     return sentences
 
@@ -167,5 +179,5 @@ def rows_not_shown(table: pd.DataFrame, n_shown: int, name: str) -> list[str]:
         return []
     return [
         f"Only the first {n_shown} of {len(table):,} rows are shown. All are in the "
-        f"result's table '{name}', which the command writes as {name}.csv."
+        f"result's table '{name}', which --output writes as {name}.csv."
     ]

@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from .._core.messages import count
+from .findings import caveats
 
 _REFERENCES = {
     "Cronbach, 1951": "Cronbach (1951). Coefficient alpha and the internal structure "
@@ -18,6 +19,9 @@ _REFERENCES = {
     "image pre-training. ICCV.",
 }
 
+# The reader's reasons for dropping entries of the table, which are not photos.
+UNPAIRED = {"no photo": "name", "several photos": "name", "no name": "row"}
+
 
 def paragraph(result: Any) -> str:
     """Describe the whole study."""
@@ -27,7 +31,10 @@ def paragraph(result: Any) -> str:
         *omissions(result),
         _people(procedure),
         *(f"The {m.title} {m.description}." for m in procedure.models.values()),
-        *_statistics(result),
+        _folds(result),
+        *caveats(procedure),
+        *_correlation(result),
+        *_intervals(result),
         *_reliability(result),
         f"The seed was {procedure.seed}. We used {procedure.software}.",
     ]
@@ -43,7 +50,7 @@ def ratings(result: Any) -> list[str]:
     """Say what was rated, by how many raters, on what scale and with what question."""
     procedure, source = result.procedure, result.procedure.source
     photos = count(len(result.photos), "photo")
-    sentences = [f"We analysed {photos}, whose ratings were given as one score each."]
+    sentences = [f"We analysed {photos}, with one score for each photo and trait."]
     if procedure.n_ratings:
         fewest, most = procedure.ratings_per_mean
         each = f"{fewest:,} to " * bool(fewest < most) + count(most, "rating")
@@ -75,7 +82,9 @@ def omissions(result: Any) -> list[str]:
     sentences = [_omitted(row) for row in result.omitted.to_dict("records")]
     reasons = result.left_out.reason.str.partition(":").get(0, pd.Series())
     sentences += [
-        f"We left out {count(number, 'photo')} ({reason})."
+        f"The table had {count(number, UNPAIRED[reason])} with {reason}."
+        if reason in UNPAIRED
+        else f"We left out {count(number, 'photo')} ({reason})."
         for reason, number in reasons.value_counts(sort=False).items()
     ]
     check = result.procedure.photo_check
@@ -88,13 +97,14 @@ def omissions(result: Any) -> list[str]:
 
 
 def _omitted(row: Any) -> str:
-    lost = count(row["n_ratings"], "rating")
-    if row["n_rows"] and not row["n_ratings"]:
+    lost = "there were none"
+    if row["n_ratings"]:
+        lost = count(row["n_ratings"], "rating")
+    elif row["n_rows"]:
         lost = count(row["n_rows"], "row")
-    raters = f", which removed {count(row['n_raters'], 'rater')}" * (
-        row["n_raters"] > 0
-    )
-    return f"We left out {lost}, {row['reason']}{raters}."
+    if row["n_raters"]:
+        lost += f", which removed {count(row['n_raters'], 'rater')}"
+    return f"We left out the ratings {row['reason']} ({lost})."
 
 
 def _people(procedure: Any) -> str:
@@ -107,29 +117,62 @@ def _people(procedure: Any) -> str:
     )
 
 
-def _statistics(result: Any) -> list[str]:
+def _folds(result: Any) -> str:
     procedure = result.procedure
+    if not procedure.refit:
+        return "The models were scored as they stood, with no refit."
     folds = "one split" if procedure.n_folds == 1 else f"{procedure.n_folds} folds"
-    kept = "" if procedure.n_leaking else " that kept each person's photos together"
+    if not procedure.n_leaking:
+        folds += " that kept each person's photos together"
+    n_tested = result.predictions.index.nunique()
+    if n_tested < len(result.photos):
+        folds += f", and {n_tested:,} of the {len(result.photos):,} photos were tested"
+    return f"Every step was fitted on the training photos alone, in {folds}."
+
+
+def _correlation(result: Any) -> list[str]:
+    overall = result.figures.query("group == 'all' and pearson.notna()")
+    if result.procedure.n_folds == 1 or overall.empty:
+        return []
+    among = "all photos"
+    if result.procedure.group:
+        among += " (for a group's r, weighted toward that group's photos)"
     sentences = [
-        f"Every step was fitted on the training photos alone, in {folds}{kept}."
-        if procedure.refit
-        else "The models were scored as they stood, with no refit.",
-        "Intervals are 95% jackknife intervals over people, on Fisher's scale for r.",
+        "Before the folds were pooled, each held-out prediction was standardised by "
+        f"the mean and standard deviation of its own fold's model over {among}, which "
+        "corrects the downward bias of a pooled r."
     ]
-    if procedure.n_folds > 1:
+    # The two columns are equal where Predictions found that z-scores would mislead.
+    return sentences + [
+        f"For '{row.trait}', the r of the {result.procedure.models[row.preset].title} "
+        "is nevertheless that of the plain pooled predictions."
+        for row in overall.query("pearson == pearson_pooled").itertuples()
+    ]
+
+
+def _intervals(result: Any) -> list[str]:
+    has_groups = len(result.group_differences) > 0
+    sentences = [
+        "The intervals of r, of the bias and of differences are 95% jackknife "
+        "intervals over people, on Fisher's scale for r."
+    ]
+    if result.procedure.n_folds > 1:
         sentences.append(
-            "Before the folds were pooled, each held-out prediction was standardised "
-            "by the mean and standard deviation of its own fold's model over all "
-            "photos, which removes the downward bias of a pooled r. The intervals of r "
-            "were widened by half, or more, because the folds share training photos."
+            "Because the folds share training photos, the standard error of r was "
+            "multiplied by at least 1.5"
+            f"{', or 1.25 in a difference between groups' * has_groups}."
         )
-    if len(result.comparisons) or len(result.group_differences):
-        sentences.append(
-            "Within each trait, the intervals of differences were adjusted for their "
-            "number by Bonferroni's method."
-        )
-    return sentences
+    families = {
+        "between models, for each trait": any(
+            row.n_comparisons > 1 for row in result.comparisons.itertuples()
+        ),
+        "between groups, for each trait and model": has_groups,
+    }
+    return sentences + [
+        f"Bonferroni's method adjusted the intervals of the differences {family}."
+        for family, is_adjusted in families.items()
+        if is_adjusted
+    ]
 
 
 def _reliability(result: Any) -> list[str]:
@@ -141,8 +184,9 @@ def _reliability(result: Any) -> list[str]:
         f"The variances of {sources} were estimated by restricted maximum likelihood, "
         f"and gave the intraclass correlations (Shrout and Fleiss, 1979){alpha}. The "
         "reliability of the mean ratings is the share of their variance that is due to "
-        "the photos. Its square root is the ceiling of r, by which r was divided to "
-        "correct it for the ratings' noise."
+        "the photos, and has Feldt's interval. Its square root is the ceiling of r. "
+        "The r without noise is r divided by that ceiling, and is given only if the "
+        "reliability is clearly above 0."
     ]
 
 

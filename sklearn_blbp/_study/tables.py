@@ -112,9 +112,10 @@ class _Trait:
         for pairs in families:
             for preset, versus in pairs:
                 models = self._models[preset], self._models[versus]
-                row = compare_models(*models, n_comparisons=len(pairs))
-                verdict = _verdict(row, "better", "worse")
-                yield {"preset": preset, "versus": versus, **row, "verdict": verdict}
+                row: _Row = compare_models(*models, n_comparisons=len(pairs))
+                row["verdict"] = _verdict(row, "better", "worse")
+                row["n_comparisons"] = len(pairs)
+                yield {"preset": preset, "versus": versus, **row}
 
     def group_differences(self) -> Iterator[_Row]:
         groups = {g: rows for g, rows in self._groups.items() if g != "(missing)"}

@@ -12,6 +12,7 @@ from sklearn.utils import Bunch
 from .._core.tables import write_table
 from .._model.parts import offers_of
 from .._study import findings
+from .._study.methods import UNPAIRED
 from .._study.result import StudyResult
 from .._study.study import evaluate_study
 from ._block_counts import print_block_counts
@@ -52,7 +53,8 @@ def run(options: Namespace) -> None:
         n_jobs=-1,
         verbose=shows_progress(),
     )
-    say_left_out(result.procedure.photo_check, result.left_out)
+    is_photo = ~result.left_out.reason.isin(UNPAIRED)
+    say_left_out(result.procedure.photo_check, result.left_out[is_photo])
     _print(result)
     if options.output:
         _write(result, options)
@@ -77,7 +79,8 @@ def _print(result: StudyResult) -> None:
     if len(result.reliability):
         names = ["icc_2_1", "icc_2_k", "cronbach_alpha", "icc_1_1", "icc_1_k"]
         _print_paragraph(findings.reliability(result))
-        _print_table(result.reliability[["trait", "n_ratings", "n_raters", *names]])
+        table = result.reliability.astype(dict.fromkeys(names, float))
+        _print_table(table[["trait", "n_ratings", "n_raters", *names]])
     if len(result.raters):
         flagged = findings.flagged_raters(result).drop(columns="power")
         _print_paragraph(findings.raters(result))
@@ -107,7 +110,7 @@ def _print_figures(row: pd.Series) -> None:
         if pd.isna(row[name]):
             return "none"
         interval = f"  (95% interval {low:.3f} to {high:.3f})" if pd.notna(low) else ""
-        return f"{row[name]:.3f}{interval}"
+        return f"{row[name]:z.3f}{interval}"
 
     lines = {"Photos": f"{row.n:,.0f}"}
     lines["Pearson r"] = with_interval("pearson")

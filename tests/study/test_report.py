@@ -2,9 +2,11 @@
 
 import base64
 import html
+import json
 import re
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,6 +15,7 @@ from numpy.testing import assert_allclose
 from sklearn.utils import Bunch
 
 from sklearn_blbp import evaluate_study, make_blbp_pipeline
+from sklearn_blbp.cli import main
 
 QUICK = {"models": "paper", "cv": 3, "learning_curve": False}
 LONG = "How likely is it that this person would " + "really " * 6
@@ -61,8 +64,8 @@ def test_the_methods_state_the_ratings_and_all_that_was_left_out(result):
         "60 photos, with 2,400 ratings by 20 raters",
         "The scale ran from 1 to 9",
         '"Would they help?"',
-        "9,610 ratings, where age is not '20', which removed 961 raters",
-        "5 ratings, coded -99.",
+        "where age is not '20' (9,610 ratings, which removed 961 raters)",
+        "coded -99 (5 ratings).",
         "2 photos (not named in the ratings)",
         "'site' as categories, 'age' as a number",
     ):
@@ -71,6 +74,88 @@ def test_the_methods_state_the_ratings_and_all_that_was_left_out(result):
     assert "No photo or rating was left out" not in text
     assert "Predicting the ratings in wave 1.csv" in text
     assert str(result.procedure.date) in text
+
+
+def report_of(table, rated_paths, tmp_path, *options):
+    """Run the command on a table, and give the report's text."""
+    table.to_csv(tmp_path / "ratings.csv", index=False)
+    files = Path(rated_paths[0]).parent, tmp_path / "ratings.csv"
+    quick = "--folds", "2", "--output", tmp_path / "out"
+    assert main(["evaluate", *map(str, (*files, *quick)), *options]) == 0
+    return html.unescape((tmp_path / "out" / "report.html").read_text("utf-8"))
+
+
+def test_what_the_reader_left_out_reaches_the_report(rated_paths, tmp_path, capsys):
+    names = [Path(path).name for path in rated_paths[:12]] + ["lost.png"]
+    table = pd.merge(
+        pd.DataFrame({"rater": list("abcde"), "lab": list("xxxxy")}),
+        pd.DataFrame({"image": names}),
+        how="cross",
+    )
+    table["status"] = np.where(table.rater == "d", "Rejected", "Approved")
+    table["score"] = np.random.default_rng(0).integers(1, 8, len(table))
+    table.loc[:1, "score"] = -99
+    options = "--where lab=x --na-value=-99 --na-value 0 --scale 1 7 --on-missing drop"
+    text = report_of(table, rated_paths, tmp_path, *options.split())
+    for fact in (
+        "12 photos, with 34 ratings by 3 raters",
+        "The scale ran from 1 to 7",
+        "where lab is not 'x' (13 ratings, which removed 1 rater)",
+        "where status is 'Rejected' (13 ratings, which removed 1 rater)",
+        "coded -99 for no answer (2 ratings)",
+        "coded 0 for no answer (there were none)",
+        "(3 ratings)",
+        "The table had 1 name with no photo",
+        "48 photos (not named in the ratings)",
+    ):
+        assert text.count(fact) == 2  # The methods repeat each fact.
+    assert (
+        "Left out 48 photos (not named in the ratings: 48)" in capsys.readouterr().err
+    )
+
+
+def test_the_rating_pages_question_reaches_the_report(rated_paths, tmp_path):
+    names = [Path(path).name for path in rated_paths[:12]]
+    table = pd.DataFrame({"rater": np.repeat(["a", "b"], 12), "image": names * 2})
+    table["trait"], table["score"] = "warm", [np.nan, *np.arange(23) % 5 + 1]
+    table["response_time_ms"], table["timestamp"] = 900, "2024-01-01T10:00:00Z"
+    settings = {"scale": [1, 9], "wordings": {"warm": ["How warm?", "", ""]}}
+    (tmp_path / "ratings.csv.settings.json").write_text(json.dumps(settings))
+    text = report_of(table, rated_paths, tmp_path)
+    assert "23 ratings by 2 raters" in text
+    assert "The scale ran from 1 to 9. The question for 'warm' was \"How warm?" in text
+    assert "skipped or failed to load (1 rating)" in text
+
+
+def test_only_adjusted_intervals_are_called_adjusted(result, faces):
+    assert "Bonferroni" not in str(result)
+    assert "differences between models" not in result.methods
+    assert "differences between groups" in result.methods
+    assert re.search("than for 'Oslo': [^(]*.Bonferroni-adjusted", words(result))
+    two = evaluate_study(
+        faces.data[:24],
+        faces.target[:24, 0],
+        covariates=faces.frame[:24],
+        **QUICK | {"models": {"a": "paper", "b": "paper"}},
+    )
+    verdicts = str(two).splitlines()[3:]
+    assert ["Bonferroni" in line for line in verdicts] == [False, True, True]
+    assert "differences between models" in two.methods
+
+
+def test_groups_that_are_too_small_to_compare_are_named(rated):
+    group = np.repeat(["a", "b", "few", None], [9, 9, 3, 3])
+    result = evaluate_study(rated.data[:24], rated.target[:24], group=group, **QUICK)
+    assert "The comparison leaves out 'few', '(missing)'" in words(result)
+
+
+def test_the_methods_own_up_to_a_pooled_r_and_a_leaking_split(result):
+    assert "plain pooled" not in result.methods
+    figures = result.figures.assign(pearson=result.figures.pearson_pooled)
+    procedure = result.procedure._replace(n_leaking=2)
+    text = replace(result, figures=figures, procedure=procedure).methods
+    assert "the accurate preset is nevertheless that of the plain pooled" in text
+    assert "For 2 test photos" in text and "photos together" not in text
 
 
 def test_flagged_raters_are_counted_once_and_all_shown(result):
@@ -134,6 +219,7 @@ def test_six_photos_have_no_r(rated):
     assert result.figures.filter(regex="pearson|spearman").isna().all(axis=None)
     assert result.block_counts is None
     assert "has no r" in words(result)
+    assert "standardised" not in result.methods
     assert "No photo or rating was left out" in result.methods
 
 
@@ -145,6 +231,7 @@ def test_a_column_of_yes_and_no_is_one_split(column, labels, rated):
     split = pd.Series(np.repeat(labels, [16, 8]), name=column)
     result = evaluate_study(rated.data[:24], rated.target[:24], split=split, **QUICK)
     assert result.predictions.index.tolist() == list(range(16, 24))
+    assert "8 of the 24 photos were tested" in result.methods
     model = make_blbp_pipeline().fit(rated.data[:16], rated.target[:16])
     assert_allclose(result.predictions.predicted, model.predict(rated.data[16:24]))
 

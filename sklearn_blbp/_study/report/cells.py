@@ -48,9 +48,20 @@ _COLUMNS = {
         "the first figure less the one it is set against.",
     ),
     "verdict": ("Verdict", "", "a difference is clear if its interval leaves out 0."),
+    "n_comparisons": (
+        "Adjusted for",
+        ",",
+        "the number of differences whose intervals hold together in 95% of studies. "
+        "If it is above 1, Bonferroni's method has widened them.",
+    ),
     "n_ratings": ("Ratings", ",", ""),
     "n_raters": ("Raters", ",.0f", ""),
-    "ratings_per_photo": ("Ratings of a photo", ",.1f", ""),
+    "ratings_per_photo": (
+        "Ratings of a photo",
+        ",.1f",
+        "the harmonic mean, which is low if some photos have few ratings. The first "
+        "row is this study. The others give every photo two and four times as many.",
+    ),
     "reliability": (
         "Reliability",
         ".3f",
@@ -87,6 +98,7 @@ _COLUMNS = {
         ".0%",
         "the share due to personal taste and chance.",
     ),
+    "mean": ("Mean", ".2f", "the mean of the rater's ratings."),
     "sd": ("SD", ".2f", "the standard deviation of the rater's ratings."),
     "agreement": ("Agreement", ".2f", "the rater's r with the mean of the others."),
 }
