@@ -8,14 +8,11 @@ Each run has a process of its own, with a cold cache and compiled kernels.
 import os
 import subprocess
 import sys
-import tempfile
 from functools import partial
-from pathlib import Path
 
 import numpy as np
-from _timing import best_time, data_folder, show
+from _timing import ROOT, best_time, checked_out, data_folder, show
 
-ROOT = Path(__file__).parents[1]
 JOBS = {"folds": "ten folds, 400 photos", "gamma": "the same, four values of gamma"}
 
 
@@ -44,9 +41,7 @@ def seconds(source, job):
 
 
 def compare(commit):
-    with tempfile.TemporaryDirectory() as earlier:
-        archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
-        subprocess.run(["tar", "-x", "-C", earlier], input=archive, check=True)
+    with checked_out(commit) as earlier:
         for job, title in JOBS.items():
             times = [[seconds(s, job) for s in (earlier, ROOT)] for _ in range(2)]
             then, now = np.min(times, axis=0)

@@ -1,6 +1,7 @@
 """What drives a model's predictions, summed up over held-out faces."""
 
 from collections import defaultdict
+from statistics import mode
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,7 +28,7 @@ class Drivers:
     def __init__(self) -> None:
         self._shares: dict[int, dict[str, list[np.ndarray]]] = defaultdict(dict)
         self._steps: dict[str, list[Any]] = {}
-        self._outlines: dict[int, list[tuple[np.ndarray, tuple[int, ...]]]] = {}
+        self._outlines: list[tuple[np.ndarray, tuple[int, ...]]] = []
 
     def add(self, fitted: Any, photos: Any, traits: dict[int, int]) -> None:
         """Split a model's predictions, if it is one that can be split."""
@@ -41,13 +42,19 @@ class Drivers:
                     self._shares[trait].setdefault(view.name, []).append(blocks)
         self._note_faces(views)
 
+    def extend(self, later: "Drivers") -> None:
+        """Take in what was collected for another fold."""
+        for trait, views in later._shares.items():
+            for name, blocks in views.items():
+                self._shares[trait].setdefault(name, []).extend(blocks)
+        self._steps |= later._steps
+        self._outlines += later._outlines
+
     def _note_faces(self, views: list[View]) -> None:
         self._steps |= {view.name: view.steps for view in views if view.faces}
         for face in filter(None, faces_of(views) or ()):
             centred = face.landmarks - np.divide(face.mask.shape[::-1], 2)
-            self._outlines.setdefault(len(centred), []).append(
-                (centred, face.mask.shape)
-            )
+            self._outlines.append((centred, face.mask.shape))
 
     def view_shares(self, trait: int) -> dict[str, float]:
         """Return each view's covariance with the prediction, as a share of 1."""
@@ -65,7 +72,10 @@ class Drivers:
 
     def _mean_face(self) -> Face:
         """Return a blank face with the mean landmarks, which shows nobody."""
-        points, shapes = zip(*max(self._outlines.values(), key=len), strict=True)
+        # Photos may come with landmarks of several layouts. The commonest is drawn.
+        n_points = mode(len(points) for points, _ in self._outlines)
+        usual = (face for face in self._outlines if len(face[0]) == n_points)
+        points, shapes = zip(*usual, strict=True)
         height, width = np.rint(np.mean(shapes, axis=0)).astype(int).tolist()
         landmarks = np.mean(points, axis=0) + np.divide((width, height), 2)
         mask = fill_hull(outline(landmarks), (width, height))

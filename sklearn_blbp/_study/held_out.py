@@ -1,6 +1,6 @@
 """Predict photos by models that have not seen them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -10,6 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils import _safe_indexing
 
 from .._core.messages import count, some_of
+from .._core.threads import kernel_threads, map_threads, one_blas_thread
 from .._model.parts import fit_copy, offers_of, unwrap
 from .drivers import Drivers
 from .folds import Folds
@@ -18,6 +19,7 @@ from .rated_photos import RatedPhotos
 COVERAGE = 0.9
 _SHARES_OF_TRAINING = (1 / 8, 1 / 4, 1 / 2)
 _FEWEST_TRAINING = 10
+_MOST_PHOTOS_SIDE_BY_SIDE = 1500
 
 # Maps each trait's column in the study to its column in a model's predictions.
 Traits = dict[int, int]
@@ -66,22 +68,46 @@ def cross_validate(
         held_out.curve = {
             n: held_out.predicted.copy() for n in sizes if n >= _FEWEST_TRAINING
         }
-    for fold, (train, test) in enumerate(folds):
+    # Each fold draws its own people, as one lucky draw could bend the whole curve.
+    places = [random.permutation(study.people.max() + 1)[study.people] for _ in folds]
+
+    def run(fold: int) -> Drivers:
+        (train, test), drivers = folds[fold], Drivers()
         first_steps, X = _fit_features(candidate, train)
         for fitted, traits in _fits(candidate.model, X, study, train):
             held_out.add(fold, test, fitted, X, traits)
             whole = make_pipeline(*first_steps, fitted)
-            held_out.drivers.add(whole, _safe_indexing(candidate.X, test), traits)
-        # Each fold draws its own people, as one lucky draw could bend the whole curve.
-        places = random.permutation(study.people.max() + 1)[study.people[train]]
+            drivers.add(whole, _safe_indexing(candidate.X, test), traits)
+        shuffled = train[np.argsort(places[fold][train])]
         for n_photos, predicted in (held_out.curve or {}).items():
-            rows = np.sort(train[np.argsort(places)][:n_photos])
+            rows = np.sort(shuffled[:n_photos])
             # A step such as PCA(50) refuses so few photos. The curve then lacks them.
             with suppress(ValueError):
                 for fitted, traits in _fits(candidate.model, X, study, rows):
                     _store(fitted.predict(X), traits, predicted[fold])
         bar.update()
+        return drivers
+
+    for drivers in _map_folds(run, candidate, folds):
+        held_out.drivers.extend(drivers)
     return held_out
+
+
+def _map_folds(
+    run: Callable[[int], Drivers], candidate: Candidate, folds: Folds
+) -> list[Drivers]:
+    """Run a preset's folds side by side, if each is too small to use all the cores.
+
+    A user's model may not be safe on threads, so its folds run one after another.
+    """
+    numbers, n_threads = range(len(folds)), min(kernel_threads(), len(folds))
+    is_small = len(candidate.X) <= _MOST_PHOTOS_SIDE_BY_SIDE
+    if candidate.features is None or not is_small or n_threads == 1:
+        return [*map(run, numbers)]
+    # This caches every face's blocks, which each thread would otherwise compute.
+    _fit_features(candidate, folds[0][0])
+    with one_blas_thread():
+        return map_threads(run, numbers, n_threads)
 
 
 def apply_fitted(model: Any, study: RatedPhotos, folds: Folds) -> HeldOut:

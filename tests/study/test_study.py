@@ -12,7 +12,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import Bunch
 
-from sklearn_blbp import evaluate_study, explain_rating, make_blbp_pipeline
+from sklearn_blbp import clear_cache, evaluate_study, explain_rating, make_blbp_pipeline
+from sklearn_blbp._study import held_out
 
 HOSTILE = "<script>$\\frac$"
 QUICK = {"cv": 3, "learning_curve": False}
@@ -48,6 +49,18 @@ def test_predictions_come_from_fits_on_the_other_folds(result, faces):
         train, test = rows[rows.fold != fold], rows[rows.fold == fold]
         model = make_blbp_pipeline().fit(train.path, train.rated)
         assert_allclose(test.predicted, model.predict(test.path))
+
+
+def test_folds_side_by_side_give_the_same_study(rated, rated_paths, monkeypatch):
+    results = []
+    for n_threads in (1, 3):
+        monkeypatch.setattr(held_out, "kernel_threads", lambda n=n_threads: n)
+        clear_cache()
+        results.append(evaluate_study(rated_paths[:40], rated.target[:40], cv=4))
+    for table in ("predictions", "learning_curve", "views"):
+        pd.testing.assert_frame_equal(*(getattr(r, table) for r in results), atol=1e-4)
+    alone, together = (next(iter(r.maps.values())).sizes for r in results)
+    assert_allclose(alone, together, atol=1e-5)
 
 
 def test_figures_and_differences_follow_from_the_predictions(result):
