@@ -37,7 +37,7 @@ def speed(scut):
         BlockEmbeddingTransformer(precision=p).fit(faces) for p in ("float32", "auto")
     ]
     crops = [_resize(steps[0]._square(face), 224) for face in faces]
-    tower = SiglipVisionModel.from_pretrained(steps[0]._fitted_folder())
+    tower = SiglipVisionModel.from_pretrained(steps[0]._fitted_files()[0])
     runs = [
         partial(plain_loop, tower, crops),
         *(partial(from_cold, s, faces) for s in steps),
@@ -83,6 +83,6 @@ if __name__ == "__main__":
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     scut = load_scut_fbp5500(data_folder() / "scut-fbp5500")
-    show("One face through SigLIP", list(speed(scut)))
+    show("One face through SigLIP 2", list(speed(scut)))
     if sys.argv[1:] != ["speed"]:
         show("How far bfloat16 moves a prediction, from 1 to 5", list(rounding(scut)))

@@ -25,7 +25,13 @@ from .._core.validation import (
 from .._landmarks.layouts import outline
 from .block_layout import BlockLayout, output_grid
 from .network import Network, choose_precision, load_network
-from .network_files import DEFAULT_NETWORK, check_extra, find_network, weights_hash
+from .network_files import (
+    DEFAULT_NETWORK,
+    check_extra,
+    find_network,
+    name_to_save,
+    network_hash,
+)
 
 _BATCH = 8
 # Folds on threads would otherwise load the network and embed the same faces at once.
@@ -42,10 +48,11 @@ class BlockEmbeddingTransformer(BlockTransformer):
 
     Parameters
     ----------
-    model : str or path, default="google/siglip-base-patch16-224"
-        A SigLIP or DINOv2 network: its name on the Hugging Face hub, from which it is
-        downloaded once, or a folder with ``config.json`` and ``model.safetensors``.
-        After ``fit`` it may change only to another place with the same weights.
+    model : str or path, default="google/siglip2-base-patch16-224"
+        A SigLIP, SigLIP 2 or DINOv2 network: its "owner/name" on the Hugging Face hub,
+        from which it is downloaded once, or a folder with ``config.json`` and
+        ``model.safetensors``. SigLIP 2's NaFlex variants are not supported. After
+        ``fit`` it may change only to another place with the same files.
     n_blocks : int or (int, int), default=4
         The blocks per side, or (rows, columns).
     flatten : bool, default=False
@@ -56,6 +63,7 @@ class BlockEmbeddingTransformer(BlockTransformer):
     pooled : bool, default=False
         Whether to return the network's own summary, as a single block, in place of the
         grid. If a grid was computed for the face earlier, no second pass is needed.
+        A SigLIP network without a pooling head gives the mean of its last tokens.
     mirror : bool, default=False
         Whether to average each block with its left-right partner. Only the left
         columns, with the middle one, are returned.
@@ -78,7 +86,7 @@ class BlockEmbeddingTransformer(BlockTransformer):
     revision_ : str or None
         The hub's commit that was used. None for a folder.
     weights_hash_ : str
-        The hash of the weights. ``transform`` refuses any others.
+        The hash of the weights and the configuration. ``transform`` refuses any others.
 
     See Also
     --------
@@ -86,8 +94,8 @@ class BlockEmbeddingTransformer(BlockTransformer):
 
     References
     ----------
-    Zhai, Mustafa, Kolesnikov and Beyer (2023). Sigmoid loss for language image
-    pre-training. ICCV.
+    Tschannen et al. (2025). SigLIP 2: multilingual vision-language encoders with
+    improved semantic understanding, localization, and dense features. arXiv:2502.14786.
 
     Examples
     --------
@@ -134,8 +142,8 @@ class BlockEmbeddingTransformer(BlockTransformer):
         as_records(X, Face, "FaceMaskTransformer")
         with delaying_forks(), _one_at_a_time:
             folder, self.revision_ = self._find(self.revision)
-            self.weights_hash_ = weights_hash(folder)
-            network = self._network(folder)
+            self.weights_hash_ = network_hash(folder)
+            network = self._network(folder, self.weights_hash_)
         check_integer("n_blocks", max(grid), 1, network.n_patches)
         layer = round(network.depth * 5 / 6) if self.layer is None else self.layer
         self.layer_ = check_integer("layer", layer, 1, network.depth)
@@ -157,10 +165,11 @@ class BlockEmbeddingTransformer(BlockTransformer):
         """
         self._check_fitted()
         faces = as_records(X, Face, "FaceMaskTransformer")
-        folder, embeddings = self._fitted_folder(), []
+        folder, files_hash = self._fitted_files()
+        embeddings = []
         for batch in gen_batches(len(faces), _BATCH):
             with delaying_forks(), _one_at_a_time:
-                embeddings += self._embed(faces[batch], folder)
+                embeddings += self._embed(faces[batch], folder, files_hash)
         return self._stack(embeddings)
 
     def _find(self, revision: str | None) -> tuple[Path, str | None]:
@@ -169,25 +178,31 @@ class BlockEmbeddingTransformer(BlockTransformer):
                 f"model must be a hub name or a folder; got {self.model!r}."
             )
         check_extra()
-        return find_network(os.fspath(self.model), revision)
+        return find_network(self.model, revision)
 
-    def _fitted_folder(self) -> Path:
-        folder, _ = self._find(self.revision_)
-        if weights_hash(folder) != self.weights_hash_:
+    def _fitted_files(self) -> tuple[Path, str]:
+        """Return the folder and the hash of the network that ``fit`` used."""
+        folder, commit = self._find(self.revision_)
+        is_same_commit = commit is not None and commit == self.revision_
+        found = network_hash(folder, self.weights_hash_ if is_same_commit else None)
+        # Older saved models hold only the first half, which is the weights' hash.
+        if not found.startswith(self.weights_hash_):
             raise ValueError(
-                f"'{self.model}' has other weights than this step was fitted with. Get "
-                f"those, whose hash is {self.weights_hash_}, or fit again."
+                f"'{self.model}' has other weights, or another config.json, than this "
+                "step was fitted with. Get the original files, or fit again."
             )
-        return folder
+        return folder, found
 
-    def _network(self, folder: Path) -> Network:
+    def _network(self, folder: Path, files_hash: str) -> Network:
         precision = choose_precision(self.precision, self.device)
-        return load_network(folder, self.weights_hash_, str(self.device), precision)
+        return load_network(folder, files_hash, str(self.device), precision)
 
-    def _embed(self, faces: list[Face | None], folder: Path) -> list[Any]:
+    def _embed(
+        self, faces: list[Face | None], folder: Path, files_hash: str
+    ) -> list[Any]:
         """Return the faces' blocks. One pass caches both the grid and the summary."""
         grid = check_grid(self.n_blocks)
-        network_key = self.weights_hash_, choose_precision(self.precision, self.device)
+        network_key = files_hash, choose_precision(self.precision, self.device)
         present = [face for face in faces if face]
         squares = [self._square(face) for face in present]
         outputs = [(self.layer_, grid), "pooled"]
@@ -199,7 +214,7 @@ class BlockEmbeddingTransformer(BlockTransformer):
             return Key(name, face_key.folder if face_key else None)
 
         def run_network(rows: list[int]) -> Any:
-            network = self._network(folder)
+            network = self._network(folder, files_hash)
             crops = np.array([_resize(squares[row], network.side) for row in rows])
             results = network(crops, self.layer_, grid)
             keys = [key(row, other) for row in rows]
@@ -244,7 +259,7 @@ class BlockEmbeddingTransformer(BlockTransformer):
 
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()  # A model file cannot hold a Path.
-        return state | {"model": str(self.model)}
+        return state | {"model": name_to_save(self.model)}
 
 
 def _resize(square: np.ndarray, side: int) -> np.ndarray:

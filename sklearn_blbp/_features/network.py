@@ -1,7 +1,7 @@
 """Run a frozen vision transformer. PyTorch is imported on first use."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import lru_cache
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_info
 
 _SIDE = 224  # For the networks that take any size.
 
@@ -51,9 +52,7 @@ class Network:
         self, crops: np.ndarray, layer: int, grid: tuple[int, int]
     ) -> tuple[np.ndarray, np.ndarray]:
         """Give RGB crops' (n, blocks, width) mean tokens and (n, 1, width) output."""
-        # OpenMP hangs in a forked child if the same thread used it in the parent.
-        with ThreadPoolExecutor(1) as thread:
-            return thread.submit(self._embed, crops, layer, grid).result()
+        return _on_new_thread(self._embed, crops, layer, grid)
 
     def _embed(
         self, crops: np.ndarray, layer: int, grid: tuple[int, int]
@@ -71,14 +70,38 @@ class Network:
             tokens = layer_norm(tokens.cpu().float(), (self.width,))
             planes = tokens.mT.unflatten(2, (self.n_patches, self.n_patches))
             blocks = adaptive_avg_pool2d(planes, grid).flatten(2).mT
-            return blocks.numpy(), output.pooler_output[:, None].cpu().float().numpy()
+            summary = output.pooler_output
+            if summary is None:  # Some SigLIP networks are saved without their head.
+                summary = output.last_hidden_state.mean(dim=1)
+            return blocks.numpy(), summary[:, None].cpu().float().numpy()
 
 
 @lru_cache(maxsize=2)
-def load_network(folder: Path, _weights: str, device: str, precision: str) -> Network:
-    """Load a network once for all folds and clones, and again if its weights change."""
-    with ThreadPoolExecutor(1) as thread:  # Loading uses OpenMP too.
-        return thread.submit(Network, folder, device, precision).result()
+def load_network(folder: Path, _hash: str, device: str, precision: str) -> Network:
+    """Load a network once for all folds and clones, and again if its files change."""
+    return _on_new_thread(Network, folder, device, precision)
+
+
+def _on_new_thread(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Call PyTorch on a new thread, within the calling thread's limit on OpenMP.
+
+    OpenMP hangs in a forked child if the same thread used it in the parent. A new
+    thread avoids that, but it does not inherit a limit that threadpoolctl has set.
+    """
+    import torch
+
+    limits = [p["num_threads"] for p in threadpool_info() if p["user_api"] == "openmp"]
+
+    def call() -> Any:
+        usual = torch.get_num_threads()
+        torch.set_num_threads(min([usual, *limits]))
+        try:
+            return function(*arguments)
+        finally:
+            torch.set_num_threads(usual)  # Later threads start from this number.
+
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(call).result()
 
 
 def choose_precision(precision: str, device: Any) -> str:

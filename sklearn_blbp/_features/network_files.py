@@ -2,17 +2,22 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-from xxhash import xxh3_128
+from xxhash import xxh3_128, xxh3_128_hexdigest
 
-DEFAULT_NETWORK = "google/siglip-base-patch16-224"
-PINNED_REVISIONS = {DEFAULT_NETWORK: "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed"}
-_FILES = ("config.json", "model.safetensors")  # Neither can hold code.
+DEFAULT_NETWORK = "google/siglip2-base-patch16-224"
+PINNED_REVISIONS = {
+    DEFAULT_NETWORK: "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
+    "google/siglip-base-patch16-224": "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
+}
+_FILES = _CONFIG, _WEIGHTS = "config.json", "model.safetensors"  # Neither holds code.
+_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
 
 def check_extra() -> None:
@@ -25,28 +30,54 @@ def check_extra() -> None:
         )
 
 
-def find_network(model: str, revision: str | None) -> tuple[Path, str | None]:
+def find_network(
+    model: str | os.PathLike[str], revision: str | None
+) -> tuple[Path, str | None]:
     """Return the folder with the network's files and, for a hub name, its commit."""
     folder = Path(model).expanduser()
-    if folder.is_dir() or folder.is_absolute() or model.startswith("."):
-        if not _is_complete(folder):
-            raise FileNotFoundError(
-                f"model='{model}' must be a folder with {' and '.join(_FILES)}."
-            )
-        return folder, None
-    revision = revision or PINNED_REVISIONS.get(model)
-    folder = _cached(model, revision) or _download(model, revision)
-    return folder, folder.name
+    if isinstance(model, str) and _HUB_NAME.fullmatch(model) and not folder.is_dir():
+        revision = revision or PINNED_REVISIONS.get(model)
+        # If the folder "networks" exists, "networks/sigilp" is a mistyped path.
+        if revision or not folder.parent.is_dir():
+            folder = _cached(model, revision) or _download(model, revision)
+            return folder, folder.name
+    if not _is_complete(folder):
+        raise FileNotFoundError(
+            f"model='{model}' must be a folder with {_CONFIG} and {_WEIGHTS}. For a "
+            "network on the hub, give 'owner/name' and a revision, such as 'main'."
+        )
+    return folder, None
 
 
-def weights_hash(folder: Path) -> str:
-    """Hash the weights, once for as long as their file stays as it is."""
-    status = (path := (folder / _FILES[1]).resolve()).stat()
-    return _hash(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+def name_to_save(model: str | os.PathLike[str]) -> str:
+    """Spell a folder so that it is not taken for a hub name where it is absent."""
+    name = str(model)
+    is_folder = isinstance(model, os.PathLike) or Path(name).is_dir()
+    return f"./{name}" if is_folder and _HUB_NAME.fullmatch(name) else name
+
+
+def network_hash(folder: Path, commit_hash: str | None = None) -> str:
+    """Return the hash of the weights, a hyphen, and the hash of the configuration.
+
+    ``commit_hash`` is an earlier result for the same commit of the hub. It saves
+    reading gigabytes of weights, unless they were put into the hub's cache by hand.
+    """
+    path = folder / _WEIGHTS
+    if commit_hash and path.is_symlink():  # The hub's client links what it downloads.
+        weights = commit_hash.partition("-")[0]
+    else:
+        file = path.stat()
+        weights = _hash(
+            path.resolve(), file.st_size, file.st_mtime_ns, file.st_ctime_ns
+        )
+    # White space is ignored, because Git changes the ends of lines on Windows.
+    config = b"".join((folder / _CONFIG).read_bytes().split())
+    return f"{weights}-{xxh3_128_hexdigest(config)}"
 
 
 @cache
 def _hash(path: Path, *_stamps: int) -> str:
+    """Hash a file, once for as long as its size and times stay the same."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, xxh3_128).hexdigest()
 
@@ -58,7 +89,7 @@ def _is_complete(folder: Path) -> bool:
 def _cached(model: str, revision: str | None) -> Path | None:
     from huggingface_hub import try_to_load_from_cache
 
-    path = try_to_load_from_cache(model, _FILES[1], revision=revision)
+    path = try_to_load_from_cache(model, _WEIGHTS, revision=revision)
     folder = Path(path).parent if isinstance(path, str | os.PathLike) else None
     return folder if folder and _is_complete(folder) else None
 
@@ -69,7 +100,7 @@ def _download(model: str, revision: str | None) -> Path:
     try:
         with _without_telemetry():
             # One request that is not retried, so that being offline shows at once.
-            url = hub.hf_hub_url(model, _FILES[0], revision=revision)
+            url = hub.hf_hub_url(model, _CONFIG, revision=revision)
             hub.get_hf_file_metadata(url, timeout=20)
             paths = [hub.hf_hub_download(model, f, revision=revision) for f in _FILES]
     except Exception as error:  # The hub raises the errors of its HTTP library too.
@@ -78,10 +109,11 @@ def _download(model: str, revision: str | None) -> Path:
             name = f"models--{model.replace('/', '--')}"
             place = f"'{Path(hub.constants.HF_HUB_CACHE, name, 'snapshots', revision)}'"
         raise OSError(
-            f"Cannot download '{model}' ({type(error).__name__}). Fetch "
-            f"{' and '.join(_FILES)} from https://huggingface.co/{model}/tree/"
-            f"{revision or 'main'} into {place}."
-        ) from None
+            f"'{model}' is not a folder, and cannot be downloaded. "
+            f"{type(error).__name__}: {error}\n"
+            f"To work offline, fetch {_CONFIG} and {_WEIGHTS} from "
+            f"https://huggingface.co/{model}/tree/{revision or 'main'} into {place}."
+        ) from error
     return Path(paths[-1]).parent
 
 

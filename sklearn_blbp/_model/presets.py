@@ -36,7 +36,7 @@ def make_blbp_pipeline(
         two views from a pretrained network, and needs the extra ``deep``.
     n_jobs : int or None, default=None
         The number of threads that find faces. -1 uses every core.
-    network : str or path, default="google/siglip-base-patch16-224"
+    network : str or path, default="google/siglip2-base-patch16-224"
         For "deep", the ``model`` of :class:`BlockEmbeddingTransformer`.
 
     Returns

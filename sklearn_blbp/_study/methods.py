@@ -15,8 +15,9 @@ _REFERENCES = {
     "Journal of Machine Learning Research 12.",
     "Shrout": "Shrout and Fleiss (1979). Intraclass correlations: uses in assessing "
     "rater reliability. Psychological Bulletin 86(2).",
-    "Zhai": "Zhai, Mustafa, Kolesnikov and Beyer (2023). Sigmoid loss for language "
-    "image pre-training. ICCV.",
+    "Tschannen": "Tschannen et al. (2025). SigLIP 2: multilingual vision-language "
+    "encoders with improved semantic understanding, localization, and dense features. "
+    "arXiv:2502.14786.",
 }
 
 # The reader's reasons for dropping entries of the table, which are not photos.

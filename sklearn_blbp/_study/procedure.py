@@ -29,8 +29,8 @@ _PRESETS = {
     "paper": "gives each of 8×8 blocks of local binary patterns the rating of its "
     "nearest training face (Lu, Xiao and Chen, 2016)",
     "accurate": _RIDGE,
-    "deep": f"{_RIDGE}, with blocks of a frozen SigLIP network (Zhai et al., 2023; "
-    f"{DEFAULT_NETWORK}, revision {PINNED_REVISIONS[DEFAULT_NETWORK][:7]})",
+    "deep": f"{_RIDGE}, with blocks of a frozen SigLIP 2 network (Tschannen et al., "
+    f"2025; {DEFAULT_NETWORK}, revision {PINNED_REVISIONS[DEFAULT_NETWORK][:7]})",
 }
 
 

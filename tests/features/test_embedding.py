@@ -1,7 +1,9 @@
 """The deep preset, on tiny networks with random weights. These need its extra."""
 
 import json
+import pickle
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,10 +12,13 @@ from fixtures.make_models import FOLDER, new_faces
 from helpers import run_python
 from numpy.testing import assert_allclose
 from PIL import Image
+from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict
+from threadpoolctl import threadpool_limits
 
 import sklearn_blbp as blbp
 from sklearn_blbp import BlockEmbeddingTransformer, make_blbp_pipeline
+from sklearn_blbp._features import network_files
 from sklearn_blbp._features.network import Network
 from sklearn_blbp.datasets import load_london
 
@@ -30,10 +35,12 @@ TINY = {
 }
 
 
-def make_network(folder, family="siglip", seed=0):
+def make_network(folder, family="siglip", seed=0, **options):
     torch.manual_seed(seed)
     if family == "siglip":
-        config = transformers.SiglipVisionConfig(intermediate_size=32, **TINY)
+        config = transformers.SiglipVisionConfig(
+            intermediate_size=32, **TINY, **options
+        )
         tower = transformers.SiglipVisionModel(config)
     else:
         tower = transformers.Dinov2Model(transformers.Dinov2Config(**TINY))
@@ -50,6 +57,27 @@ def network(tmp_path_factory):
 @pytest.fixture(scope="module")
 def faces(rated):
     return blbp.FaceMaskTransformer(margin=0.25).fit_transform(rated.data[:10])
+
+
+@pytest.fixture
+def offline_hub(tmp_path, monkeypatch):
+    """Give the hub an empty cache, and list each request, which then fails."""
+    requests = []
+
+    def refuse(url, **_):
+        assert hub.constants.HF_HUB_DISABLE_TELEMETRY
+        requests.append(url)
+        raise ConnectionError("Install socksio to use this proxy.")
+
+    monkeypatch.setattr(hub.constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setattr(hub.constants, "HF_HUB_DISABLE_TELEMETRY", False)
+    monkeypatch.setattr(hub, "get_hf_file_metadata", refuse)
+    return requests
+
+
+def snapshot_of(name, commit):
+    repository = f"models--{name.replace('/', '--')}"
+    return Path(hub.constants.HF_HUB_CACHE, repository, "snapshots", commit)
 
 
 @pytest.fixture
@@ -203,23 +231,103 @@ def test_bad_parameters_are_named(network, faces, wrong):
         BlockEmbeddingTransformer(network, **wrong).fit(faces)
 
 
-def test_offline_the_message_gives_a_place_that_works(
-    network, faces, tmp_path, monkeypatch
+def test_offline_the_message_has_the_cause_and_a_place_that_works(
+    network, faces, offline_hub
 ):
-    telemetry_was_off = []
-
-    def offline(*_, **__):
-        telemetry_was_off.append(hub.constants.HF_HUB_DISABLE_TELEMETRY)
-        raise ConnectionError
-
-    monkeypatch.setattr(hub.constants, "HF_HUB_CACHE", str(tmp_path))
-    monkeypatch.setattr(hub.constants, "HF_HUB_DISABLE_TELEMETRY", False)
-    monkeypatch.setattr(hub, "get_hf_file_metadata", offline)
-    with pytest.raises(OSError, match=r"Fetch config\.json and model") as caught:
+    with pytest.raises(OSError, match="Install socksio") as caught:
         BlockEmbeddingTransformer().fit(faces)
     shutil.copytree(network, str(caught.value).split("'")[-2])
-    assert BlockEmbeddingTransformer().fit(faces).revision_.startswith("7fd15f06")
-    assert telemetry_was_off == [True]
+    assert BlockEmbeddingTransformer().fit(faces).revision_.startswith("75de2d55")
+    assert len(offline_hub) == 1
+
+
+@pytest.mark.parametrize(
+    "model", ["siglip", "networks/sigilp", "nets/old/siglip", "~/absent", Path("a/b")]
+)
+def test_a_mistyped_folder_is_not_sent_to_the_hub(
+    model, faces, offline_hub, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    Path("networks").mkdir()
+    with pytest.raises(FileNotFoundError, match="must be a folder"):
+        BlockEmbeddingTransformer(model).fit(faces)
+    assert not offline_hub
+
+
+def test_a_saved_folder_is_not_sent_to_the_hub_from_elsewhere(
+    network, faces, offline_hub, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(network, "networks/tiny")
+    saved = pickle.dumps(BlockEmbeddingTransformer("networks/tiny").fit(faces))
+    assert len(pickle.loads(saved).transform(faces)) == len(faces)
+    monkeypatch.chdir("networks")
+    with pytest.raises(FileNotFoundError, match="must be a folder"):
+        pickle.loads(saved).transform(faces)
+    assert not offline_hub
+
+
+@pytest.mark.filterwarnings("ignore:.*was saved with scikit-learn")
+def test_a_model_saved_with_the_earlier_default_keeps_that_network(offline_hub):
+    model = blbp.load_model(FOLDER / "format2_deep.blbp")
+    with pytest.raises(OSError, match="cannot be downloaded"):
+        model.predict(new_faces())
+    with pytest.raises(OSError, match="cannot be downloaded"):
+        clone(model).fit(new_faces(), range(6))
+    pinned = "google/siglip-base-patch16-224/resolve/7fd15f06"
+    assert [pinned in url for url in offline_hub] == [True, True]
+
+
+def test_only_weights_that_the_hub_did_not_download_are_hashed_again(
+    network, faces, offline_hub, monkeypatch
+):
+    snapshot = snapshot_of("owner/tiny", "0" * 40)
+    snapshot.mkdir(parents=True)
+    for file in network.iterdir():
+        (snapshot / file.name).symlink_to(file)
+    step = BlockEmbeddingTransformer("owner/tiny", revision="0" * 40).fit(faces)
+    with monkeypatch.context() as patch:
+        patch.setattr(network_files, "_hash", lambda *_: pytest.fail("It hashed."))
+        step.transform(faces)
+    shutil.rmtree(snapshot)
+    make_network(snapshot, seed=1)
+    with pytest.raises(ValueError, match="other weights"):
+        step.transform(faces)
+
+
+def test_a_changed_configuration_is_another_network(faces, tmp_path):
+    make_network(tmp_path)
+    step = BlockEmbeddingTransformer(tmp_path).fit(faces)
+    before, path = step.transform(faces), tmp_path / "config.json"
+    path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    assert_allclose(step.transform(faces), before)
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"hidden_act": "relu"}))
+    with pytest.raises(ValueError, match=r"another config\.json"):
+        step.transform(faces)
+    assert np.abs(step.fit_transform(faces) - before).max() > 0.01
+
+
+def test_a_network_without_a_head_gives_its_mean_token(tmp_path):
+    tower = make_network(tmp_path, vision_use_head=False)
+    white = np.full((1, 32, 32, 3), 255, np.uint8)
+    _, summary = Network(tmp_path, "cpu", "float32")(white, 2, (2, 2))
+    with torch.no_grad():
+        tokens = tower(pixel_values=torch.ones(1, 3, 32, 32)).last_hidden_state
+    assert_allclose(summary[0, 0], tokens[0].numpy().mean(axis=0), atol=1e-4)
+
+
+def test_threadpoolctl_limits_the_network_and_only_while_it_is_in_force(
+    network, monkeypatch
+):
+    monkeypatch.setattr(Network, "_embed", lambda *_: torch.get_num_threads())
+    count_threads, usual = Network(network, "cpu", "float32"), torch.get_num_threads()
+    torch.set_num_threads(2)
+    try:
+        for limit in (1, 2):
+            with threadpool_limits(limit):
+                assert count_threads(None, 1, (1, 1)) == limit
+    finally:
+        torch.set_num_threads(usual)
 
 
 def test_the_real_network_on_london(data_dir, landmark_model):
