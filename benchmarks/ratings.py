@@ -33,12 +33,12 @@ def write_study(folder: Path, n_ratings: int) -> None:
 
 
 def measure(reader: str, folder: Path) -> dict[str, object]:
-    before, start = peak_megabytes(), time.perf_counter()
+    before, start = peak_megabytes(), time.process_time()
     if reader == "pandas.read_csv":
         pd.read_csv(folder / "ratings.csv")
     else:
         load_rated_faces(folder, folder / "ratings.csv")
-    return {"seconds": time.perf_counter() - start, "MB": peak_megabytes() - before}
+    return {"CPU seconds": time.process_time() - start, "MB": peak_megabytes() - before}
 
 
 def peak_megabytes() -> int:
