@@ -168,7 +168,7 @@ def test_counts_of_votes_are_not_raters(study, prefix, n_votes):
     table = table.assign(mean=list(map(np.mean, votes))).reset_index(names="image")
     with pytest.raises(ValueError, match="may count the votes"):
         load(study, table.drop(columns="mean"))
-    with pytest.raises(ValueError, match="the means, such as 'mean'"):
+    with pytest.raises(ValueError, match="score_column to a column of means"):
         load(study, table)
     assert_allclose(load(study, table, score_column="mean").target, table["mean"])
     assert load(study, table, score_column=f"{prefix}?").rater_scores.shape == (30, 5)
@@ -333,6 +333,7 @@ def test_other_shapes_point_to_the_recipes(study):
                 "subject,stimulus,response\n"
                 + "1,f01.jpg,\n1,,1\n1,f02.jpg,\n1,,3\n2,f01.jpg,\n2,,2\n",
                 "image,1,2,3\nf01,2,2,0\nf02,0,0,4\n",
+                "rater,item,rating\na,f01_kind,1.5\na,f01_old,7\na,f02_kind,3\n",
                 "rater,image,rating\na,f01,Cold\nb,f01,Neutral\na,f02,Warm\n",
             ],
             start=1,

@@ -63,10 +63,14 @@ def to_rating(cell: str) -> float:
     return math.nan
 
 
+def has_rating(cell: str) -> bool:
+    return not math.isnan(to_rating(cell))
+
+
 def looks_like_rating(cell: str) -> bool:
     """Tell ``4 stars`` and ``Good (4)`` from texts such as ``Block 4``."""
     is_label = _unwrapped(cell)[:1].isalpha() and cell[-1].isdigit()
-    return not is_label and not math.isnan(to_rating(cell))
+    return not is_label and has_rating(cell)
 
 
 def is_missing(cell: str) -> bool:
@@ -108,7 +112,7 @@ def unclear_number(texts: Iterable[str], separator: str | None) -> str | None:
 
 def _plain(text: str) -> str:
     text = unicodedata.normalize("NFKC", text)
-    return re.sub(r"\N{MINUS SIGN}|^\N{EN DASH}(?=\d)", "-", text)
+    return re.sub(r"^[-\N{EN DASH}\N{MINUS SIGN}] *(?=\d)|\N{MINUS SIGN}", "-", text)
 
 
 def _unwrapped(cell: str) -> str:

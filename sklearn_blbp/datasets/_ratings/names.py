@@ -17,10 +17,11 @@ from ..._photo.folders import PHOTO_EXTENSIONS, find_photos, has_photo_extension
 _QUOTES = "\"'\u2018\u2019\u201c\u201d "
 _BARE_NUMBER = re.compile(r"x?[1-9]\d*(\.0+)?|0", re.IGNORECASE)
 _EXTENSION = re.compile(
-    rf"(?i)\.({'|'.join(e[1:] for e in PHOTO_EXTENSIONS)})(?![^\W_])"
+    rf"(?ai)({'|'.join(map(re.escape, PHOTO_EXTENSIONS))})(?![^\W_])"
 )
 _PATH_BEFORE = re.compile(r"""(?<![^\s"'<>=(\[,;])[^\s"'<>=(\[,;]*$""")
-_WORD = re.compile(r"[^\W_]+")
+# East Asian text has no spaces, so a word also ends where its script does.
+_WORD = re.compile(r"[\u3040-\ud7af]+|[^\W_\u3040-\ud7af]+")
 
 
 class PhotoIndex:
@@ -39,7 +40,7 @@ class PhotoIndex:
         self._subfolders = {name for parts in self._parts for name in parts[1:-1]}
         self._most_words = max(len(_WORD.findall(path.name)) for path in self.paths)
         # Guessing and reading ask about the same cells many times.
-        self._photos_of = cache(lambda cell: self._fits(self._name_in(cell)))
+        self._photos_of = cache(lambda cell: self.fits(self._name_in(cell)))
         self._by_tail: dict[tuple[str, ...], list[int]] = defaultdict(list)
         keys = {parts[-1].rpartition(".")[0] for parts in self._parts}
         for photo, parts in enumerate(self._parts):
@@ -71,7 +72,7 @@ class PhotoIndex:
 
     def split(self, label: str) -> tuple[str, str]:
         """Give the one name that a label holds as a whole word, or "", and the rest."""
-        if self._fits(label):
+        if self.fits(label):
             return label, ""
         text = unquote(label)
         words = list(_WORD.finditer(text))
@@ -91,9 +92,8 @@ class PhotoIndex:
         start, end = starts[name], starts[name] + len(name)
         if has_photo_extension(name):  # A folder or a prefix sets a file apart.
             start -= len(_PATH_BEFORE.findall(text[:start])[0])
-        rest = re.sub(r"\[\]|\(\)", " ", text[:start] + text[end:]).replace("__", "_")
         path = re.sub(r"[0-9a-f]{8}-$", "", text[start : end - len(name)])  # An upload.
-        return f"{path}/{name}".lstrip("/"), " ".join(rest.split()).strip("-_:. ")
+        return f"{path}/{name}".lstrip("/"), question_in(text[:start] + text[end:])
 
     def match(self, cells: Iterable[str]) -> dict[str, list[int]]:
         """Give the photos that each cell fits, as positions in `paths`."""
@@ -121,7 +121,7 @@ class PhotoIndex:
         if len(set(folders.values()) - {()}) < 2:
             # Beside `a.jpg`, `old_a.jpg` is another file.
             prefixed = [
-                x for x in others if has_photo_extension(x) and not self._fits(x)
+                x for x in others if has_photo_extension(x) and not self.fits(x)
             ]
             return prefixed if len(prefixed) < len(cells) else []
         if len(others) == len(cells):
@@ -134,7 +134,7 @@ class PhotoIndex:
     def _name_in(self, cell: str) -> str:
         return (_EXTENSION.search(cell) and self.split(cell)[0]) or cell
 
-    def _fits(self, name: str) -> list[int]:
+    def fits(self, name: str) -> list[int]:
         """Find the photos that share the longest tail with a name."""
         parts, length = _split(name), 0
         if parts[-1:] not in self._by_tail and re.fullmatch(r"\d+(\.0+)?", parts[-1]):
@@ -147,6 +147,12 @@ class PhotoIndex:
         fits = self._by_tail[parts[-length:]]
         # Only a name that is a photo's whole path breaks a tie.
         return [n for n in fits if len(self._parts[n]) == len(parts) + 1] or fits
+
+
+def question_in(rest: str) -> str:
+    """Tidy what is left of a label once the photo's name is cut out."""
+    rest = re.sub(r"\[\]|\(\)", " ", rest).replace("__", "_")
+    return " ".join(rest.split()).strip("-_:. ")
 
 
 def _fold(text: str) -> str:

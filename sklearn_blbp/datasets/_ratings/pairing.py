@@ -8,17 +8,15 @@ from .cells import is_missing
 from .names import PhotoIndex
 from .table import Table
 
-RECIPES = 'For other shapes of table, see "Recipes" in the manual\'s page on ratings.'
+RECIPES = 'For other kinds of table, see "Recipes" in the manual\'s page on ratings.'
 
 
 def pair_with_photos(
     table: Table, image: str, is_rated: np.ndarray, photos: PhotoIndex, on_missing: str
 ) -> tuple[dict[str, int], dict[str, str]]:
     """Give the photo of each usable name, and the reason to drop each other name."""
-    matches, rated = (
-        photos.match(table.values(image)),
-        set(table.keep(is_rated).values(image)),
-    )
+    matches = photos.match(table.values(image))
+    rated = set(table.keep(is_rated).values(image))
     usable = {matches[name][0] for name in rated if len(matches[name]) == 1}
     drops = on_missing == "drop" and bool(usable)
     photo_of: dict[str, int] = {}
@@ -56,10 +54,8 @@ def pair_with_photos(
 def _nameless_rows(
     table: Table, is_blank: np.ndarray, is_rated: np.ndarray, drops: bool
 ) -> np.ndarray:
-    rows, named = (
-        pd.unique(table.rows[is_blank & is_rated]),
-        pd.unique(table.rows[~is_blank]),
-    )
+    rows = pd.unique(table.rows[is_blank & is_rated])
+    named = pd.unique(table.rows[~is_blank])
     # Names in merged cells stand once, each above the other rows of its photo.
     are_merged = 2 * np.isin(named + 1, rows).sum() > len(named)
     if are_merged or (len(rows) and not drops):

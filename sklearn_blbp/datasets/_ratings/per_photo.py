@@ -19,6 +19,7 @@ _OMITTED = ["reason", "n_rows", "n_ratings", "n_raters"]
 
 def gather(ratings: Ratings, index: PhotoIndex) -> Bunch:
     """Give the result of ``load_rated_faces``, with a last axis for the traits."""
+    ratings.check_scale()
     table, layout = ratings.table, ratings.layout
     n_traits = len(layout.target_names)
     roles = ratings.image, ratings.score, ratings.trait, layout.rater_column

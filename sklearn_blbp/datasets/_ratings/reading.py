@@ -1,16 +1,26 @@
 """Read a table by its layout, into a row for each rating. Nothing is guessed here."""
 
 from dataclasses import replace
+from itertools import filterfalse
 
 import numpy as np
 import pandas as pd
 
 from ..._core.messages import ParameterError, some_of
-from .cells import is_missing, spelling_of, to_number, to_rating, unclear_number
+from .cells import (
+    has_rating,
+    is_missing,
+    spelling_of,
+    to_number,
+    to_rating,
+    unclear_number,
+)
 from .layout import Layout
 from .names import PhotoIndex
 from .pairing import RECIPES, pair_with_photos
 from .table import Table, choose_one, choose_values
+
+_FIX = "Correct it, or add it to {na_values} if it means no answer."
 
 
 def data_rows(grid: Table, layout: Layout) -> Table:
@@ -50,6 +60,13 @@ class Ratings:
         self.item = self.table.map(number_of.get, self.image, int)
         if self.trait:
             self.item = self.item * len(layout.traits) + self._number_traits(self.trait)
+
+    def check_scale(self) -> None:
+        """Refuse a rating that is off the scale."""
+        low, high = self.layout.scale or (-np.inf, np.inf)
+        for text in self.table.values(self.score):
+            if not low <= to_rating(text) <= high:
+                self._refuse(text, f"is off the scale of {low:g} to {high:g}. {_FIX}")
 
     def number_raters(self) -> tuple[np.ndarray | None, list[str] | None]:
         """Give each rating's rater, and the raters' names in the order of the file."""
@@ -142,27 +159,21 @@ class Ratings:
             self.omitted.append((reason, len(set(gone.rows)), len(lost), n_raters))
 
     def _check_cells(self) -> None:
-        """Refuse a cell that is no rating, or that is off the scale."""
+        """Refuse a cell that is no rating."""
         cells = self.table.values(self.score)
         texts = [x for x in cells if not is_missing(x) and not self._code_in(x)]
         if not texts:
             message = "there is no rating under {}. Check {score_column}. " + RECIPES
             raise ParameterError(message, some_of(self.layout.score_columns))
-        low, high = self.layout.scale or (-np.inf, np.inf)
-        unclear = unclear_number(texts, self.table.separator)
-        for text in texts:
-            fix = ". Correct it, or add it to {na_values} if it means no answer."
-            if text == unclear:
-                fault = "may have a thousands separator. Write only a decimal point."
-            elif np.isnan(to_rating(text)):
-                fault = f"is not one number{fix}"
-            elif not low <= to_rating(text) <= high:
-                fault = f"is off the scale of {low:g} to {high:g}{fix}"
-            else:
-                continue
-            row = self.table.rows[self.table.has(self.score, [text])][0]
-            message = "the rating {} in row {} " + fault
-            raise ParameterError(message, some_of([text]), row)
+        if unclear := unclear_number(texts, self.table.separator):
+            fault = "may have a thousands separator. Write only a decimal point."
+            self._refuse(unclear, fault)
+        for text in filterfalse(has_rating, texts):
+            self._refuse(text, f"is not one number. {_FIX} {RECIPES}")
+
+    def _refuse(self, text: str, fault: str) -> None:
+        row = self.table.rows[self.table.has(self.score, [text])][0]
+        raise ParameterError("the rating {} in row {} " + fault, some_of([text]), row)
 
     def _number_traits(self, label: str) -> np.ndarray:
         traits = [spelling_of(trait) for trait in self.layout.traits]

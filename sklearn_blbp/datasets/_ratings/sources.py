@@ -1,7 +1,6 @@
 """Read text, a workbook or a DataFrame as a table, with no meaning attached.
 
-The separator and the sheet are chosen by one test: which of them shows photo names
-and numbers?
+The separator and the sheet are those that show photo names and numbers.
 """
 
 import csv
@@ -10,7 +9,7 @@ import os
 import re
 import zipfile
 import zlib
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -24,7 +23,7 @@ import pandas as pd
 
 from ..._core.files import decode_text
 from ..._core.messages import ParameterError, some_of
-from .cells import clean, is_number, looks_like_rating
+from .cells import clean, has_rating, is_number
 from .names import PhotoIndex
 from .table import MAX_CELLS, Table, check_size, choose_one
 
@@ -87,8 +86,9 @@ def _read_text(text: str, photos: PhotoIndex) -> Table:
         return list(islice(rows, _SAMPLE_ROWS))
 
     def merit(rows: list[list[str]]) -> tuple[int, bool]:
-        is_split = 2 * sum(len(cells) > 1 for cells in rows) > sum(map(any, rows))
-        return sum(_shows_data(cells, photos) for cells in rows), is_split
+        cells = Counter(clean(cell) for row in rows if row[1:] for cell in row)
+        is_split = 2 * sum(len(row) > 1 for row in rows) > sum(map(any, rows))
+        return sum(n * _weight(cell, photos) for cell, n in cells.items()), is_split
 
     try:
         separator = max(_SEPARATORS, key=lambda each: merit(first_rows(top, each)))
@@ -127,12 +127,12 @@ def _read_text(text: str, photos: PhotoIndex) -> Table:
         ) from error
 
 
-def _shows_data(cells: list[str], photos: PhotoIndex) -> bool:
-    """Tell whether at least two cells of a row are photo names or numbers."""
-    cells = list(map(clean, cells))
-    # A number within text counts only if that text may not be several cells.
-    worded = {x for x in cells if not re.search("[,;\t]", x) and looks_like_rating(x)}
-    return sum(x in worded or is_number(x) or photos.has(x) for x in cells) > 1
+def _weight(cell: str, photos: PhotoIndex) -> int:
+    """Give 2 for a number or a photo's name, and 1 for a text that holds either."""
+    if is_number(cell) or photos.fits(cell):
+        return 0 if cell.endswith(",") else 2  # `4, 5` is split at the comma.
+    may_be_several = re.search("[,;\t]", cell)
+    return not may_be_several and (has_rating(cell) or photos.has(cell))
 
 
 def _read_workbook(path: Path, photos: PhotoIndex, title: str | None) -> Table:
@@ -156,12 +156,11 @@ def _choose_sheet(book: Any, photos: PhotoIndex, title: str | None) -> Any:
         return book[choose_one(book.sheetnames, title, "sheet", "sheet")]
 
     def shows_photos(sheet: Any) -> bool:
-        rows = islice(_sheet_rows(sheet), _SAMPLE_ROWS)
-        return any(
-            any(photos.split(x)[0] for x in row)
-            and (_shows_data(row, photos) or sum(map(photos.is_in_label, row)) > 1)
-            for row in rows
-        )
+        for row in islice(_sheet_rows(sheet), _SAMPLE_ROWS):
+            names = {cell for cell in row if photos.split(cell)[0]}
+            if names and sum(x in names or has_rating(x) for x in row) > 1:
+                return True
+        return False
 
     visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
     candidates = list(filter(shows_photos, visible)) or visible[:1] or [book.active]

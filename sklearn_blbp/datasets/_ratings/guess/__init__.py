@@ -10,10 +10,11 @@ from ...._core.messages import ParameterError, some_of
 from ..cells import looks_like_rating, spelling_of
 from ..layout import Layout
 from ..names import PhotoIndex
+from ..pairing import RECIPES
 from ..reading import Ratings, data_rows
 from ..table import Table, choose, choose_one, matching, varies
+from . import doubts
 from .columns import find_name_column, find_score_columns
-from .doubts import leave_out_rejected, refuse_codes, refuse_questions_in_cells
 from .header import find_header
 from .labels import STACKS, is_trait_label
 from .photo_columns import find_photo_columns
@@ -38,7 +39,7 @@ def guess_layout(grid: Table, photos: PhotoIndex, stated: Layout) -> Layout:
     layout.rater_column = table.column(layout.rater_column, "rater_column")
     found = [choose(table.labels, x, "score_column") for x in layout.score_columns]
     layout.score_columns = list(dict.fromkeys(x for labels in found for x in labels))
-    leave_out_rejected(table, layout)
+    doubts.exclude_rejected(table, layout)
 
     if not layout.image_column:
         layout.photo_columns = find_photo_columns(table, photos, layout)
@@ -112,6 +113,8 @@ def _find_columns(table: Table, photos: PhotoIndex, layout: Layout) -> None:
     others = table[~is_named]
     is_rated = others.map(lambda x: looks_like_rating(x) and x[0] != "{", scores)
     is_idle = ~is_rated.any(axis=1) | others.map(lambda x: x.startswith("<"), image)
+    if len(others) >= len(named) > 2 and len(named.values(scores[0])) == 1:
+        raise ValueError(f"every photo's row has the same rating, or none. {RECIPES}")
     layout.skip(summaries_among_photos(table, layout, is_named), "summary")
     layout.skip(others.rows[is_idle], "no photo and no rating")
 
@@ -135,6 +138,8 @@ def _find_raters(grid: Table, photos: PhotoIndex, layout: Layout) -> None:
     if rows := summaries_among_raters(ratings, items(), is_stated):
         layout.skip(rows, "summary")
         ratings = Ratings(grid, layout, photos)
-    refuse_codes(ratings)
-    refuse_questions_in_cells(ratings, photos)
+    doubts.refuse_marks(ratings, others)
+    doubts.refuse_tallies(ratings, others)
+    doubts.refuse_codes(ratings)
+    doubts.refuse_questions_in_cells(ratings, photos)
     refuse_conditions(ratings, items(), [x for x in others if x != layout.rater_column])

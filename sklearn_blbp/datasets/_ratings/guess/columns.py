@@ -1,9 +1,19 @@
 """Choose the columns that hold the names and the ratings, or say why not."""
 
+from collections import Counter
+
 import numpy as np
 
 from ...._core.messages import ParameterError, some_of
-from ..cells import is_missing, is_word, looks_like_rating, to_rating, words_of
+from ..cells import (
+    form_of,
+    has_rating,
+    is_missing,
+    is_word,
+    looks_like_rating,
+    to_rating,
+    words_of,
+)
 from ..names import PhotoIndex
 from ..pairing import RECIPES
 from ..table import Table, varies
@@ -25,12 +35,16 @@ def find_name_column(table: Table, labels: list[str], photos: PhotoIndex) -> str
         found = [x for x in free if x in sure + named] or sure
     elif labelled or table.labels == ["column 1", "column 2"]:
         found = labelled or ["column 1"]
-    elif found := _leaders({x: sum(map(photos.has, values[x])) for x in free}):
+    else:
+        forms = Counter(map(form_of, labels))  # A numbered series holds ratings.
+        free = [x for x in free if forms[form_of(x)] < 3 or called.is_unlabelled(x)]
+        found = _leaders({x: sum(map(photos.has, values[x])) for x in free})
         # Bare numbers may just count the rows, if each row also has a name in words.
-        found += [x for x in labels if sum(map(is_word, values[x])) == len(table)]
+        worded = [x for x in labels if sum(map(is_word, values[x])) == len(table)]
+        found += worded if found else []
     if not found:
         message = "nothing names a photo. {}. Check the folder, or set {image_pattern}."
-        raise ParameterError(message, photos)
+        raise ParameterError(f"{message} {RECIPES}", photos)
     named_by = {x: np.take(photos.positions(values[x]), table.levels(x)) for x in found}
     if any((named_by[label] != named_by[found[0]]).any() for label in found):
         message = "the names are in doubt. Set {image_column} to one of {}. " + RECIPES
@@ -60,7 +74,7 @@ def find_score_columns(table: Table, labels: list[str], image: str) -> list[str]
     if series[1:] and not any("(column" in label for label in series):
         others = [label for label in found if label not in series]
         scores = table.map(to_rating, series, float).T
-        refuse_votes(series, scores, others)
+        refuse_votes(series, scores)
         if sums_up(table.map(to_rating, others, float).T, scores).all():
             return series
     # `score` outranks `bmi`, but not a column whose missing label may be the same.
@@ -104,5 +118,5 @@ def _is_like_rater(table: Table, label: str) -> bool:
 
 
 def _is_few_words(values: np.ndarray) -> bool:
-    words = [x for x in values if is_word(x) and x.replace(" ", "").isalpha()]
-    return bool(words) and len(values) <= 20
+    words = filter(is_word, values) if len(values) <= 20 else ()
+    return any(x.replace(" ", "").isalpha() or has_rating(x) for x in words)

@@ -7,31 +7,45 @@ import numpy as np
 import pandas as pd
 
 from ...._core.messages import Parameter, ParameterError, some_of
-from ..cells import form_of, words_of
+from ..cells import form_of, is_number, is_word, words_of
 from ..layout import Layout
 from ..names import PhotoIndex
 from ..pairing import RECIPES
 from ..reading import Ratings
 from ..table import Table, varies
-from .labels import is_one_raters_label
+from .labels import is_one_raters_label, is_score_label
+from .raters import is_key
 
-_REJECTED = re.compile(r"(is )?(reject|exclude)(e?d)?", re.IGNORECASE)
+_REJECTED = re.compile(r"\b(reject|exclud)\w*", re.IGNORECASE)
 _CODES = [9, 66, 77, 88, 97, 98, 99, 666, 777, 888, 997, 998, 999, 9999]
 _USUAL_CODES = [-1, -7, -8, *_CODES, *np.negative(_CODES)]  # For "no answer".
 
 
-def leave_out_rejected(table: Table, layout: Layout) -> None:
-    """Exclude the rows whose status is "rejected". Refuse less certain marks."""
-    for label in filterfalse(layout.mentions, table.labels):
-        values = table.values(label)
-        marks = list(filter(_REJECTED.fullmatch, values))
-        if marks and "status" in words_of(label):
+def exclude_rejected(table: Table, layout: Layout) -> None:
+    """Leave out the rows whose status is "rejected"."""
+    statuses = [label for label in table.labels if "status" in words_of(label)]
+    for label in filterfalse(layout.mentions, statuses):
+        if marks := list(filter(_REJECTED.match, table.values(label))):
             layout.exclude = {**layout.exclude, label: marks}
-        elif marks or (values[1:].size and _REJECTED.fullmatch(words_of(label))):
+
+
+def refuse_marks(ratings: Ratings, labels: list[str]) -> None:
+    """Refuse a column that may mark some of the remaining work as rejected."""
+    table = ratings.table
+    for label in filterfalse(ratings.layout.mentions, labels):
+        values, words = table.values(label), words_of(label)
+        is_flag = len(values) == 2 or (len(values) > 2 and not all(values))
+        is_status = words == "status" and any(map(is_word, values))
+        if (
+            any(map(_REJECTED.match, values))
+            or (is_flag and _REJECTED.search(words))
+            or (is_status and varies(table.levels(label), ratings.item))
+        ):
             raise ParameterError(
-                "the column '{}' may mark work that was rejected. To leave that out, "
-                "set {exclude}. To keep it, set {}.",
+                "the column '{}' may mark work that was rejected: it holds {}. To "
+                "leave some out, set {exclude} or {where}. To keep all, set {}.",
                 label,
+                some_of(values, 3),
                 Parameter("pool", label),
             )
 
@@ -82,18 +96,34 @@ def refuse_questions_in_cells(ratings: Ratings, photos: PhotoIndex) -> None:
             )
 
 
-def refuse_votes(labels: list[str], numbers: np.ndarray, others: list[str]) -> None:
+def refuse_votes(labels: list[str], numbers: np.ndarray) -> None:
     """Refuse columns that may count the votes for each point of the scale."""
     frame = pd.DataFrame(numbers)
-    could_be_counts = numbers.shape[1] > 2 and not (numbers < 0).any()
-    if any(map(is_one_raters_label, labels)) or not could_be_counts:
+    if numbers.shape[1] < 3 or (numbers < 0).any():
         return
     # Votes add up to the number of raters, and they heap up where ratings would agree.
     is_heaped = frame.std().mean() > 0.6 * frame.mean().mean() and (numbers > 1).any()
-    if is_heaped or frame.sum().std() < 0.03 * frame.sum().mean():
+    # Many votes for the lowest rating leave few for the highest.
+    is_opposed = (numbers > 10).any() and frame.iloc[[0, -1]].T.corr().iat[0, 1] < -0.5
+    signs = [is_heaped, is_opposed, frame.sum().std() < 0.03 * frame.sum().mean()]
+    if signs.count(True) >= (2 if any(map(is_one_raters_label, labels)) else 1):
         raise ParameterError(
-            "the columns {} may be raters, or may count the votes for each rating. Set "
-            "{score_column} to them all if they are raters{}. " + RECIPES,
+            "the columns {} may count the votes for each rating. Set {score_column} to "
+            "a column of means, or to them all if they are raters. " + RECIPES,
             some_of(labels),
-            f", or to the means, such as {some_of(others)}" if others else "",
         )
+
+
+def refuse_tallies(ratings: Ratings, labels: list[str]) -> None:
+    """Refuse a table with a row for each point of the scale, and its count of votes."""
+    table, item, found = ratings.table, ratings.item, []
+    if ratings.layout.photo_columns:
+        found = list(filter(is_score_label, table.labels[:1]))
+    elif not ratings.rater and len(item) >= max(3 * item.max(), 12):
+        points = table.levels(ratings.score)
+        # On a short scale, raters would give some photo the same rating twice.
+        if points.max() <= 10 and is_key(item, points):
+            found = [x for x in labels if all(map(is_number, table.values(x)))]
+    if found := list(filterfalse(ratings.layout.mentions, found)):
+        message = "the rows may count the votes for each rating. If not, set {}. "
+        raise ParameterError(message + RECIPES, Parameter("pool", found))

@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from ..cells import is_number, is_word, looks_like_rating
+from ..cells import has_rating, is_number, is_word, looks_like_rating
 from ..layout import Layout
 from ..names import PhotoIndex
 from ..table import Table, distinct_labels
@@ -32,7 +32,10 @@ def find_header(grid: Table, photos: PhotoIndex, layout: Layout) -> Layout:
         same = is_name[main] if is_name[main].sum() > 1 else slice(None)
         is_header = (codes[:, same] == codes[main, same]).all(axis=1)
 
-    is_data = grid.map(looks_like_rating, numeric).any(axis=1)
+    # `Level 4` may be a title, unless every rating is written so.
+    is_plain = any(map(looks_like_rating, top[start:, numeric].flat))
+    is_rating = looks_like_rating if is_plain else has_rating
+    is_data = grid.map(is_rating, numeric).any(axis=1)
     rest = grid[~is_data].map(lambda x: is_number(x) or photos.is_name(x), grid.labels)
     is_data[~is_data] = rest.any(axis=1)
     is_data[is_header] = is_data[:start] = False
@@ -63,6 +66,7 @@ def _header_rows(
     is_labels[np.argmax(np.sign(n_known))] |= any(n_known)  # The first such row.
     first = _first_rated_row(top, is_name, is_labels, photos)
     numeric = [j for j, cell in enumerate(top[first]) if looks_like_rating(cell)]
+    numeric = numeric or [j for j, cell in enumerate(top[first]) if has_rating(cell)]
 
     def could_be_header(n: int) -> bool:
         if not all(map(is_photo_label, top[n, is_name[n]])):
@@ -91,10 +95,10 @@ def _first_rated_row(
     if not is_name.any():  # The photos are numbered, or they come further down.
         rows = [n for n in rows if np.count_nonzero(top[n]) > 1 and not is_labels[n]]
         rows = [n for n in rows if any(map(photos.has, top[n]))] or rows[::-1]
-    for test, n in product([is_number, looks_like_rating], rows):
+    for test, n in product([is_number, looks_like_rating, has_rating], rows):
         if any(map(test, top[n, ~is_name[n]])):
             return n
-    return len(top) - 1
+    return next((n for n in rows if is_name[n].sum() == 1), len(top) - 1)
 
 
 def _counts_raters(row: np.ndarray) -> bool:

@@ -55,7 +55,8 @@ def may_name_photos(label: str) -> bool:
 
 
 def may_name_raters(label: str) -> bool:
-    return not (is_measure_label(label) or is_trait_label(label) or label in STACKS)
+    tests = is_measure_label, is_trait_label, is_score_label
+    return label not in STACKS and not any(test(label) for test in tests)
 
 
 def may_rate(label: str) -> bool:

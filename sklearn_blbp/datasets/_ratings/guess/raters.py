@@ -87,7 +87,9 @@ def refuse_conditions(ratings: Ratings, item: np.ndarray, labels: list[str]) -> 
         what = "stacked tables" if label in called.STACKS else "ratings"
         raise ParameterError(
             "{} {}, which may be traits or conditions. To keep one, set {traits} or "
-            "{where}. To average them, set {}. If they are raters, set {}.",
+            "{where}. To average them, set {}."
+            + " If they are raters, set {}."
+            * (rater is None),
             f"the column '{label}' separates the {what} into",
             some_of(table.values(label)),
             Parameter("pool", label),
@@ -108,6 +110,9 @@ def _separates(
         return True
     if len(values) > _MAX_LEVELS or 2 * len(values) > len(level):
         return False
+    points = pd.factorize(scores)[0]
+    if 1 < points.max() == level.max() == pairs(points, level).max():
+        return False  # It is the rating again, in words or as the key that was pressed.
     # Numbers other than small codes measure something, as a questionnaire's score does.
     is_code = any(map(is_word, values)) or set(map(to_number, values)) <= {0, 1, 2, 3}
     is_planned = is_crossed(item, level)
@@ -115,7 +120,9 @@ def _separates(
     if rater is None:
         # Raters' own scores meet every photo too, but they are not evenly spaced.
         is_uneven = not is_code and np.diff(sorted(map(to_number, values)), 2).any()
-        is_own = is_uneven and not (scores % 1).any() and is_key(item, level)
+        sizes = np.bincount(level)  # Few raters share a score.
+        is_scattered = is_key(item, level) or sizes.max() >= 2 * sizes.min()
+        is_own = is_uneven and is_scattered and not (scores % 1).any()
         if is_suspect or (is_planned and not is_own):
             # With no raters to go by, only the ratings can show that it is harmless.
             return not layout.trait_column or _disagree(scores, item, level, 0.025)

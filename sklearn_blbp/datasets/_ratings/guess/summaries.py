@@ -111,6 +111,8 @@ def _summaries(
     if not is_sheet or scores.shape[1] == 1:  # A rater's place says little here.
         is_own = (frame.std(axis=1) > 0) & ~frame.duplicated(keep=False)
         doubtful &= is_own & (frame.count(axis=1) >= _BEYOND_CHANCE)
+    else:  # A row far above the scale describes the photos, as their ages would.
+        doubtful |= frame.min(axis=1) > max(2 * abs(frame).max(axis=1).median(), 10)
     # A subtotal, or a mean that is out of date, is nearer to the mean than raters are.
     if has_fractions[~found].mean() < 0.5:
         distance = ((frame - frame[~found & ~has_fractions].mean()) ** 2).mean(axis=1)
