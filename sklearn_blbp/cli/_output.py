@@ -49,15 +49,15 @@ def _identity(path: Path) -> tuple[int, int]:
     return status.st_dev, status.st_ino
 
 
-def write_figure(figure: Any, path: Path) -> None:
-    """Write a figure as PNG."""
+def write_figure(figure: Any, path: Path, **options: Any) -> None:
+    """Write a figure as PNG, with these options for ``savefig``."""
     with atomic_write(path) as file:
-        figure.savefig(file, format="png", dpi=150, bbox_inches="tight")
+        figure.savefig(file, format="png", dpi=150, **options)
 
 
 def write_plot(display: Any, path: Path) -> None:
     """Write a display's figure as PNG, and free it."""
     from matplotlib import pyplot  # Slow to import, and most runs draw nothing.
 
-    write_figure(display.figure_, path)
+    write_figure(display.figure_, path, bbox_inches="tight")
     pyplot.close(display.figure_)
