@@ -83,7 +83,12 @@ class _Trait:
         baselines = {name: self._baseline(rows) for name, rows in subsets.items()}
         # A ceiling belongs to the photos that were tested, as their r does.
         tested = {name: rows[self._fold[rows] >= 0] for name, rows in subsets.items()}
-        ceilings = {name: self._reliability_of(rows) for name, rows in tested.items()}
+        ceilings = {
+            name: self._of_all_photos
+            if len(rows) == len(self._rated)
+            else self._reliability_of(rows)
+            for name, rows in tested.items()
+        }
         for preset, model in self._models.items():
             for group, rows in subsets.items():
                 row = measure_predictions(model, rows, baselines[group])

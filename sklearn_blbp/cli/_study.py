@@ -28,11 +28,10 @@ def read_study(options: Namespace) -> Bunch:
             fault = "describes the raters, not the photos. To keep some, set --where"
         elif label in faces.layout.labels.values():
             fault = "does not have one value for each photo"
-        known = some_of(faces.frame, 20) or "no column"
-        raise ValueError(
-            f"In '{options.ratings}', --{name} '{label}' {fault}. The photos are "
-            f"described by {known}."
-        )
+        message = f"In '{options.ratings}', --{name} '{label}' {fault}."
+        if known := some_of(faces.frame, 20):
+            message += f" The photos are described by {known}."
+        raise ValueError(message)
     return faces
 
 

@@ -148,6 +148,34 @@ def test_counts_of_votes_in_other_shapes(tmp_path):
             load(study, table.reset_index())
 
 
+@pytest.mark.parametrize(("n_points", "prefix"), [(3, ""), (3, "r"), (5, "r")])
+def test_few_votes_of_uneven_number(tmp_path, n_points, prefix):
+    names, random = [f"f{n}" for n in range(80)], np.random.default_rng(0)
+    study = Study(tmp_path, *(f"{name}.jpg" for name in names))
+    opinions = [
+        random.normal(random.normal(), 1, random.integers(6, 11)) for _ in names
+    ]
+    edges = np.linspace(-3, 3, n_points + 1)
+    counts = [np.histogram(each.clip(-3, 3), edges)[0] for each in opinions]
+    table = pd.DataFrame(counts, names, range(1, n_points + 1)).add_prefix(prefix)
+    with pytest.raises(ValueError, match="may count the votes"):
+        load(study, table.reset_index(names="image"))
+
+
+def test_work_that_was_not_approved_is_not_averaged_in(tmp_path):
+    study = study_of(tmp_path)
+    rows = [
+        (f"w{rater}", name, score, int(rater > 0))
+        for rater, scores in enumerate(SCORES)
+        for name, score in zip(NAMES, scores, strict=True)
+    ]
+    table = pd.DataFrame(rows, columns=["worker", "image", "rating", "approved"])
+    with pytest.raises(ValueError, match="may mark work that was rejected"):
+        load(study, table)
+    kept = load(study, table, where={"approved": 1})
+    assert_allclose(kept.target, SCORES[1:].mean(axis=0))
+
+
 def test_a_key_pressed_at_each_photo_is_not_its_rating(tmp_path):
     rows = [f"1,{name}.jpg,0\n1,<p>How kind?</p>,4\n" for name in NAMES]
     with pytest.raises(ValueError, match="Recipes"):

@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 import pandas as pd
 
@@ -41,6 +42,7 @@ def form_of(cell: str) -> str:
     return re.sub(r"\d+", "0", cell.casefold())
 
 
+@lru_cache(maxsize=1000)  # Most tables repeat a few ratings.
 def to_number(cell: str) -> float:
     """Give the number that is all of a cell, or NaN."""
     cell = _plain(cell)

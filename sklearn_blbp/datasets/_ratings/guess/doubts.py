@@ -38,7 +38,7 @@ def refuse_marks(ratings: Ratings, labels: list[str]) -> None:
         is_status = words == "status" and any(map(is_word, values))
         if (
             any(map(_REJECTED.match, values))
-            or (is_flag and _REJECTED.search(words))
+            or (is_flag and (_REJECTED.search(words) or "approved" in words.split()))
             or (is_status and varies(table.levels(label), ratings.item))
         ):
             raise ParameterError(
@@ -103,8 +103,11 @@ def refuse_votes(labels: list[str], numbers: np.ndarray) -> None:
         return
     # Votes add up to the number of raters, and they heap up where ratings would agree.
     is_heaped = frame.std().mean() > 0.6 * frame.mean().mean() and (numbers > 1).any()
-    # Many votes for the lowest rating leave few for the highest.
-    is_opposed = (numbers > 10).any() and frame.iloc[[0, -1]].T.corr().iat[0, 1] < -0.5
+    # Many votes for the lowest rating leave few for the highest. A rater who reverses
+    # the scale looks the same, but seldom gives 0, or more than 10.
+    beyond_chance = min(0.5, 2.3 / len(frame.columns) ** 0.5)
+    is_opposed = frame.iloc[[0, -1]].T.corr().iat[0, 1] < -beyond_chance
+    is_opposed &= ((numbers == 0) | (numbers > 10)).any()
     signs = [is_heaped, is_opposed, frame.sum().std() < 0.03 * frame.sum().mean()]
     if signs.count(True) >= (2 if any(map(is_one_raters_label, labels)) else 1):
         raise ParameterError(

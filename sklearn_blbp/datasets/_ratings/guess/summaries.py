@@ -20,8 +20,11 @@ def sums_up(rows: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """Tell for each row whether it holds one statistic of each column of `scores`."""
     columns = np.flatnonzero(np.isfinite(scores).sum(axis=0) > 1)[:100]
     x = pd.DataFrame(scores[:, columns])
-    spreads = x.min(), x.max(), x.std(), x.std(ddof=0), x.var(), x.var(ddof=0), x.sem()
-    statistics = np.array([x.mean(), x.median(), x.sum(), x.count(), *spreads]).T
+    count, total, variance = x.count(), x.sum(), x.var()
+    # The variance of a sample, of a population, and of the mean.
+    variances = np.array([variance, variance * (1 - 1 / count), variance / count])
+    spreads = x.min(), x.max(), *variances[:2], *np.sqrt(variances)
+    statistics = np.array([total / count, x.median(), total, count, *spreads]).T
     fits = np.zeros(len(rows), dtype=bool)
     for n, row in enumerate(rows[:, columns]):
         known = np.isfinite(row)
