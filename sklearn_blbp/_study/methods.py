@@ -62,6 +62,14 @@ def ratings(result: Any) -> list[str]:
             f"We analysed {photos}, with {count(procedure.n_ratings, 'rating')} by "
             f"{raters}. A photo's score on a trait is the mean of {each}."
         ]
+    if source.pooled:
+        columns = _listed([f"'{label}'" for label in source.pooled])
+        sentences.append(f"The ratings were pooled over {columns}.")
+    if source.n_repeats:
+        sentences.append(
+            "Where a rater rated a photo more than once, the mean counts as one "
+            f"rating. The table had {count(source.n_repeats, 'such repeat')}."
+        )
     if source.scale:
         sentences.append("The scale ran from {:g} to {:g}.".format(*source.scale))
     else:
@@ -103,8 +111,9 @@ def _omitted(row: Any) -> str:
         lost = count(row["n_ratings"], "rating")
     elif row["n_rows"]:
         lost = count(row["n_rows"], "row")
-    if row["n_raters"]:
-        lost += f", which removed {count(row['n_raters'], 'rater')}"
+    numbers = {"rater": row["n_raters"], "photo": row.get("n_photos")}
+    if removed := [count(number, noun) for noun, number in numbers.items() if number]:
+        lost += f", which removed {_listed(removed)}"
     return f"We left out the ratings {row['reason']} ({lost})."
 
 

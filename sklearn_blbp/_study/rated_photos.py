@@ -1,6 +1,6 @@
 """A study's photos, ratings and labels, with a note of each photo that is left out."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
@@ -34,6 +34,8 @@ class Source(NamedTuple):
     source: str | None = None
     scale: tuple[float, float] | None = None
     questions: Mapping[str, str] = {}
+    pooled: Sequence[str] = ()
+    n_repeats: int = 0
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,7 @@ class StudyResult:
         ``fold``, ``person``, and the interval's ``low`` and ``high``.
     comparisons : DataFrame
         The ``difference`` in Pearson's r of ``preset`` less ``versus``, with its 95%
-        interval and a ``verdict``.
+        interval and a ``verdict``. The interval is adjusted for ``n_comparisons``.
     group_differences : DataFrame
         The ``difference`` of ``group`` less ``versus`` in each ``measure``, which is
         "mean_rating", "pearson" or "bias", with its 95% interval and a ``verdict``.

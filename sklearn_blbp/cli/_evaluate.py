@@ -12,7 +12,6 @@ from sklearn.utils import Bunch
 from .._core.tables import write_table
 from .._model.parts import offers_of
 from .._study import findings
-from .._study.methods import UNPAIRED
 from .._study.result import StudyResult
 from .._study.study import evaluate_study
 from ._block_counts import print_block_counts
@@ -53,8 +52,7 @@ def run(options: Namespace) -> None:
         n_jobs=-1,
         verbose=shows_progress(),
     )
-    is_photo = ~result.left_out.reason.isin(UNPAIRED)
-    say_left_out(result.procedure.photo_check, result.left_out[is_photo])
+    say_left_out(result.procedure.photo_check, result.left_out)
     _print(result)
     if options.output:
         _write(result, options)

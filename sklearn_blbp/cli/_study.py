@@ -9,6 +9,7 @@ from sklearn.utils import Bunch
 from .._core.messages import count, some_of
 from .._photo.folders import find_photos
 from .._study.check import FaceReport
+from .._study.methods import UNPAIRED
 from .._study.rated_photos import RatedPhotos
 from ._console import say, shows_progress
 from ._reading import read_ratings
@@ -52,7 +53,7 @@ def usable_photos(faces: Bunch, options: Namespace, guess_people: bool) -> Rated
 def say_left_out(report: FaceReport | None, left_out: pd.DataFrame) -> None:
     """Say what the check of the photos found, and how many photos were not used."""
     say(str(report))
-    if len(left_out):
+    if len(left_out := left_out[~left_out.reason.isin(UNPAIRED)]):
         reasons = left_out.reason.str.partition(":")[0].value_counts()
         tally = "; ".join(f"{why}: {n:,}" for why, n in reasons.items())
         say(f"Left out {count(len(left_out), 'photo')} ({tally}).")

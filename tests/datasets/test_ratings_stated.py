@@ -44,7 +44,7 @@ def load(study, table, **options):
 
 
 def omitted(faces):
-    return [tuple(row) for row in faces.omitted.to_numpy()]
+    return [tuple(row) for row in faces.omitted.drop(columns="n_photos").to_numpy()]
 
 
 @pytest.mark.parametrize(
@@ -239,7 +239,8 @@ def test_all_that_is_left_out_is_counted(study, layout, n_rows):
         na_values=[-99, 88],
         on_missing="drop",
     )
-    assert list(faces.omitted) == ["reason", "n_rows", "n_ratings", "n_raters"]
+    assert list(faces.omitted)[:4] == ["reason", "n_rows", "n_ratings", "n_raters"]
+    assert not faces.omitted.n_photos.any()
     assert omitted(faces) == [
         ("where sex is not 'f'", n_rows, 30, 1),
         ("where rater is one of 'ben', 'eve'", n_rows, 29, 1),

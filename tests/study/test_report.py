@@ -114,6 +114,22 @@ def test_what_the_reader_left_out_reaches_the_report(rated_paths, tmp_path, caps
     )
 
 
+def test_pooled_ratings_and_filtered_photos_reach_the_report(rated_paths, tmp_path):
+    names = [Path(path).name for path in rated_paths[:24]]
+    rows = pd.MultiIndex.from_product(
+        [["p1", "p2", "p3"], names, ["early", "late"]],
+        names=["rater", "image", "block"],
+    )
+    table = rows.to_frame(index=False)
+    table["score"] = np.random.default_rng(0).integers(1, 8, len(table))
+    options = "--pool=block", f"--exclude=image={names[0]}"
+    text = report_of(table, rated_paths, tmp_path, *options)
+    assert "23 photos, with 69 ratings by 3 raters" in text
+    assert "pooled over 'block'" in text
+    assert "The table had 69 such repeats" in text
+    assert "(6 ratings, which removed 1 photo)" in text
+
+
 def test_the_rating_pages_question_reaches_the_report(rated_paths, tmp_path):
     names = [Path(path).name for path in rated_paths[:12]]
     table = pd.DataFrame({"rater": np.repeat(["a", "b"], 12), "image": names * 2})

@@ -89,7 +89,7 @@ def maps(result: Any) -> Panels:
         figure, ax = _panel(2.9, left=0.01, right=0.86, bottom=0.03)
         blurred = gaussian_filter(sizes, len(sizes) / 100)
         image = ax.imshow(blurred, cmap="Blues", vmin=0, interpolation="none")
-        figure.colorbar(image, label="Rating points per 1% of the face")
+        figure.colorbar(image, label="Rating points per 1% of the face", format="%.2g")
         _sketch(ax, landmarks)
         ax.set_axis_off()
         yield ", ".join(names), figure

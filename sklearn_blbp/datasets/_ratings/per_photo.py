@@ -14,7 +14,7 @@ from .table import Table, varies
 
 # Crowds rate sparsely, so photos × raters can dwarf the table itself.
 MAX_RATER_SCORES = 50_000_000
-_OMITTED = ["reason", "n_rows", "n_ratings", "n_raters"]
+_OMITTED = ["reason", "n_rows", "n_ratings", "n_raters", "n_photos"]
 
 
 def gather(ratings: Ratings, index: PhotoIndex) -> Bunch:
@@ -38,6 +38,12 @@ def gather(ratings: Ratings, index: PhotoIndex) -> Bunch:
     if rater is None:  # Nobody is named, so a photo's k-th rating goes to column k.
         rater = pd.Series(ratings.item).groupby(ratings.item).cumcount().to_numpy()
     target, n_ratings, by_rater = _average(ratings, rater, n_traits)
+    if (n_repeats := len(rater) - int(n_ratings.sum())) and not layout.pool:
+        warnings.warn(
+            f"{n_repeats} of the ratings repeat a rater and a photo, and were "
+            "averaged. If they answer different questions, keep the rows of one.",
+            stacklevel=3,
+        )
     raters = None if by_rater is None else raters
     matches = index.match(ratings.whole_table.values(ratings.image))
     named = {n for fits in matches.values() for n in fits}
@@ -58,6 +64,8 @@ def gather(ratings: Ratings, index: PhotoIndex) -> Bunch:
         trait_column=layout.trait_column,
         scale=layout.scale,
         questions=layout.questions,
+        pooled=layout.pool,
+        n_repeats=n_repeats,
         omitted=pd.DataFrame(ratings.omitted, columns=_OMITTED),
         unrated=[str(x) for n, x in enumerate(index.paths) if n not in named],
         unanswered=[str(index.paths[n]) for n in dict.fromkeys(blank) if n >= 0],
@@ -79,12 +87,6 @@ def _average(
     means = sums.data.real / sums.data.imag
     counts = np.bincount(sums.row, minlength=n_items)
     target = np.bincount(sums.row, means, n_items) / np.where(counts, counts, np.nan)
-    if (n_repeats := len(rater) - len(means)) and not ratings.layout.pool:
-        warnings.warn(
-            f"{n_repeats} of the ratings repeat a rater and a photo, and were "
-            "averaged. If they answer different questions, keep the rows of one.",
-            stacklevel=4,
-        )
     by_rater = None
     if n_items * n_raters > MAX_RATER_SCORES:
         message = f"rater_scores is None: it would pass {MAX_RATER_SCORES:,} cells."

@@ -44,7 +44,7 @@ class Ratings:
 
     def __init__(self, grid: Table, layout: Layout, index: PhotoIndex) -> None:
         self.layout = layout
-        self.omitted: list[tuple[str, int, int, int]] = []
+        self.omitted: list[tuple[str, int, int, int, int]] = []
         self.rows_left_out = {"text": list(layout.skipped_rows["text"])}
         self.table = self.whole_table = self._unpivot(data_rows(grid, layout))
         self.scores = self.table.map(to_rating, self.score, float)
@@ -143,20 +143,26 @@ class Ratings:
         self.table, self.scores = self.table.keep(is_rated), self.scores[is_rated]
 
     def _leave_out(self, mask: np.ndarray, kind: str, reason: str | None) -> None:
-        """Remove some rows, and count the ratings and the raters that are lost."""
+        """Remove some rows, and count the ratings, raters and photos that are lost."""
         gone = self.table[mask]
         lost = gone if kind == "no answer" else gone[~np.isnan(self.scores[mask])]
-        n_raters = 0
+        n_raters = n_photos = 0
         if len(gone):
             self.table, self.scores = self.table[~mask], self.scores[~mask]
             rest = self.table.keep(~np.isnan(self.scores))
             rows = pd.unique(gone.rows[~np.isin(gone.rows, rest.rows, kind="table")])
             self.rows_left_out.setdefault(kind, []).extend(rows)
-            if self.rater:
-                n_raters = len({*lost.values(self.rater)} - {*rest.values(self.rater)})
+            n_raters, n_photos = (
+                len({*lost.values(label)} - {*rest.values(label)}) if label else 0
+                for label in (
+                    self.rater,
+                    None if kind == "dropped name" else self.image,
+                )
+            )
         # What the user asked for is listed even if it removed nothing.
         if reason and (len(gone) or kind in ("filtered out", "no answer")):
-            self.omitted.append((reason, len(set(gone.rows)), len(lost), n_raters))
+            n_rows = len(set(gone.rows))
+            self.omitted.append((reason, n_rows, len(lost), n_raters, n_photos))
 
     def _check_cells(self) -> None:
         """Refuse a cell that is no rating."""
