@@ -1,6 +1,6 @@
 """Open the photos, and choose those whose faces may inform the scores."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import clone
@@ -13,21 +13,27 @@ from .._study.inspection import inspect_photos
 _FEWEST_FACES = 5
 
 
+class Described(NamedTuple):
+    """What was seen in each photo. Only the photos that are used have features."""
+
+    status: np.ndarray
+    has_face: np.ndarray
+    features: np.ndarray
+    is_used: np.ndarray
+
+
 def describe_faces(
     model: Any, photos: list[Any], n_jobs: int | None, verbose: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the features of the faces that are used, which those are, and a status.
-
-    Only the model's transformers are fitted, and they never see a rating.
-    """
+) -> Described:
+    """Fit the model's transformers, which never see a rating, to the usable photos."""
     model = unwrap(clone(model))
     finder = face_step(model).fit(photos)
     findings = inspect_photos(photos, n_jobs, verbose, model=finder.landmarker_)
     status = np.array([finding.status for finding in findings], object)
-    usable = np.flatnonzero([finding.usable for finding in findings])
-    is_used = np.zeros(len(photos), bool)
+    has_face = np.array([finding.usable for finding in findings])
+    usable, is_used = np.flatnonzero(has_face), np.zeros(len(photos), bool)
     if len(usable) < _FEWEST_FACES:
-        return np.empty((0, 0)), is_used, status
+        return Described(status, has_face, np.empty((0, 0)), is_used)
 
     faces = finder.transform([photos[row] for row in usable])
     features = np.asarray(model[1:-1].fit_transform(faces))
@@ -36,4 +42,4 @@ def describe_faces(
     status[usable[is_unusual]] += ", unusual"
     rows = features[~is_unusual].reshape(-1, features[0].size)
     is_used[usable[~is_unusual]] = len(rows) >= _FEWEST_FACES and np.ptp(rows, 0).any()
-    return rows, is_used, status
+    return Described(status, has_face, rows, is_used)

@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy.stats import norm
 
+from .._core.messages import ParameterError
 from .._core.validation import check_number
 from .._model.presets import make_blbp_pipeline
 from .._study.rated_photos import RatedPhotos
+from ..datasets._ratings.per_photo import MAX_RATER_SCORES
 from .faces import describe_faces
 from .likeness import Likeness
 from .pooling import pool
@@ -34,12 +36,12 @@ class Norms:
             The number, plain mean and standard deviation of the photo's own ratings.
         score, se, low, high
             The estimate of the mean that very many raters would give, with its
-            standard error and interval. NaN if neither a rating nor the face tells
-            anything of the photo.
+            standard error and interval. NaN if the photo has no rating and no face.
         status
             "ok", or remarks joined by ", ". An "unrated" photo's score rests on its
             face alone. The score of a photo that is "unreadable", has "no face" or is
-            "unusual" rests on its ratings alone. The other remarks are the warnings of
+            "unusual" rests on its ratings alone. With no rating and no face to lean on,
+            the score is the mean of the set. The other remarks are the warnings of
             :func:`check_faces`.
     worth : DataFrame
         A row for each trait. The norms of the rated photos have the ``reliability`` of
@@ -135,17 +137,20 @@ def estimate_norms(
     has_raters = study.raters is not None
     unrated = [*faces.get("unanswered", ()), *faces.get("unrated", ())]
     photos, paths = [*study.photos, *unrated], [*study.names, *map(str, unrated)]
-    status, has_face = np.full(len(photos), "ok", object), np.zeros(len(photos), bool)
+    status, likeness = np.full(len(photos), "ok", object), None
+    may_have_face = np.ones(len(photos), bool)
     if model is not None:
-        features, has_face, status = describe_faces(model, photos, n_jobs, verbose)
-    likeness = Likeness(features, has_face) if has_face.any() else None
+        status, may_have_face, features, is_used = describe_faces(
+            model, photos, n_jobs, verbose
+        )
+        likeness = Likeness(features, is_used) if is_used.any() else None
 
     tables, worths = [], []
     for column, trait in enumerate(study.ratings):
         own = pd.DataFrame(scores[..., column]).reindex(range(len(photos)))
         n = own.count(axis=1)
         score, se, worth = pool(own.to_numpy(), has_raters, likeness)
-        score, se = np.where((n > 0) | has_face, [score, se], np.nan)
+        score, se = np.where((n > 0) | may_have_face, [score, se], np.nan)
         scale = faces.get("scale") or (own.min(axis=None), own.max(axis=None))
         remarks = pd.Series(np.where(n > 0, status, status + ", unrated"))
         table = {
@@ -173,11 +178,20 @@ def _single_ratings(faces: Any) -> tuple[RatedPhotos, np.ndarray]:
             "'data', 'target' and 'rater_scores'."
         )
     study = RatedPhotos.of(faces)
-    if (scores := study.rater_scores) is None:
+    scores = study.rater_scores
+    if scores is None and np.max(faces.get("n_ratings", 1)) > 1:
         raise ValueError(
+            "Norms need the single ratings, but rater_scores is None. The reader keeps "
+            f"at most {MAX_RATER_SCORES:,} cells of photos × raters × traits. Read "
+            "fewer traits or photos at a time."
+        )
+    if scores is None:
+        raise ParameterError(
             "Norms need the single ratings, but there is only one score for each "
             "photo. Means do not show how much raters disagree, or who is lenient. "
-            "Give a table with a row for each rating, or a column for each rater."
+            "Give a table with a row for each rating, or a column for each rater. If "
+            "each photo was rated once, by two raters or more in all, set "
+            "{rater_column}."
         )
     for trait, own in zip(study.ratings, np.moveaxis(scores, 2, 0), strict=True):
         if (n_rated := np.isfinite(own).any(axis=1).sum()) < _FEWEST_RATED:

@@ -8,7 +8,7 @@ into batches that are solved apart, so time grows linearly and the matrices do n
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import eigvalsh, solve_triangular
@@ -17,14 +17,17 @@ from sklearn.utils import gen_batches
 from .._core.threads import blas_threads_for
 from .._metrics.reliability import measure_reliability
 from .._metrics.variances import Ratings
-from .evidence import Evidence, WeightedRatings
+from .evidence import Evidence
 from .likeness import Likeness
 from .sources import FREE_MEAN, fit_sources
+from .weights import WeightedRatings
 from .worth import Fit, Worth, measure_worth
 
 _MOST_IN_BATCH = 6000
-_MOST_IN_SAMPLE = 1000  # So many photos are enough to fit three variances.
+_MOST_IN_SAMPLE = 1000  # So many photos are enough to fit a few variances.
 _PHOTOS_AT_ONCE = 1000
+
+_Estimates = tuple[np.ndarray, np.ndarray]  # Each score's mean, and its variance.
 
 
 class Pooled(NamedTuple):
@@ -47,19 +50,29 @@ def pool(scores: np.ndarray, has_raters: bool, likeness: Likeness | None) -> Poo
     unrated = np.setdiff1d(np.arange(len(scores)), rated)
 
     n_batches = math.ceil(len(rated) / _MOST_IN_BATCH)
-    score, variance = np.empty((2, len(scores)))
+    score, variance = estimates = np.empty((2, len(scores)))
     with blas_threads_for(len(rated) ** 3):
         for batch in range(n_batches):
-            known = rated[batch::n_batches]
+            known, others = rated[batch::n_batches], unrated[batch::n_batches]
             posterior = _Posterior(weighted, known, likeness)
-            photos = np.concatenate([known, unrated[batch::n_batches]])
-            for some in gen_batches(len(photos), _PHOTOS_AT_ONCE):
-                score[photos[some]], variance[photos[some]] = posterior(photos[some])
-        # The batches are alike, so the last stands for all.
-        fit = posterior.summarise(score[known], variance[known])
+            for rows in gen_batches(len(known), _PHOTOS_AT_ONCE):
+                estimates[:, known[rows]] = posterior.of_known(rows)
+            for photos in np.array_split(others, len(others) // _PHOTOS_AT_ONCE + 1):
+                estimates[:, photos] = posterior.of_unrated(photos)
+            # The batches are alike, so the last stands for all.
+            fit = posterior.summarise(score[known], variance[known])
+            del posterior  # Its matrices must not stay while the next ones are made.
     worth = measure_worth(weighted, fit, measure_reliability(scores, has_raters))
-    variance = _with_own_noise(variance.clip(0), weighted)
+    variance = _with_own_noise(variance.clip(0), weighted) + _doubt_of_level(weighted)
     return Pooled(centre + unit * score, unit * np.sqrt(variance), worth)
+
+
+def _doubt_of_level(weighted: WeightedRatings) -> float:
+    """Return the variance to add because few raters show little of how raters vary.
+
+    Their mean leniency moves every score, and its error has long tails like Student's.
+    """
+    return weighted.variances.raters / (weighted.ratings.rater.max() + 1) ** 2
 
 
 def _with_own_noise(variance: np.ndarray, weighted: WeightedRatings) -> np.ndarray:
@@ -82,36 +95,45 @@ class _Posterior:
     ) -> None:
         self._known, self._likeness = known, likeness
         evidence = Evidence.of(weighted, known)
-        kernel = likeness.between(known, known) if likeness else np.eye(len(known))
         sample = np.s_[:: math.ceil(len(known) / _MOST_IN_SAMPLE)]
-        among_sample = kernel[sample, sample]
-        self.sources = fit_sources(
-            weighted, evidence.take(sample), among_sample if likeness else None
-        )
-        self._spectrum = eigvalsh(among_sample).clip(0)
-        self._mean_likeness = kernel.mean(axis=1)
-        self._factor = self.sources.factor(evidence, kernel)
+        kernel = among_sample = None
+        if likeness:
+            kernel = likeness.between(known, known)
+            among_sample = kernel[sample, sample]
+            evidence = evidence.with_tastes(weighted, known, kernel, sample)
+        self.sources = fit_sources(weighted, evidence.take(sample), among_sample)
+        self._spectrum = np.ones(1) if kernel is None else eigvalsh(among_sample)
+        self._of_panels = self.sources.panels * evidence.panels.diagonal().mean()
+        self._prior = self.sources.of_scores(evidence, kernel)
+        self._factor = self.sources.factor(evidence, self._prior)
         self._whitened_means = self._whiten(evidence.means)
 
-    def __call__(self, photos: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return the mean and the variance of each photo's score."""
-        _, own, faces = self.sources
-        covariance = FREE_MEAN + own * (self._known[:, np.newaxis] == photos)
-        variance = FREE_MEAN + own
+    def of_known(self, rows: slice) -> _Estimates:
+        """Estimate some of the known photos' scores."""
+        return self._estimate(self._prior[:, rows], self._prior.diagonal()[rows])
+
+    def of_unrated(self, photos: np.ndarray) -> _Estimates:
+        """Estimate the scores of other photos."""
+        *_, own, faces = self.sources
+        covariance = np.full((len(self._known), len(photos)), FREE_MEAN)
+        variance = FREE_MEAN + own + self._of_panels
         if self._likeness:
             covariance += faces * self._likeness.between(self._known, photos)
             variance += faces * self._likeness.between(photos, photos).diagonal()
-        whitened = self._whiten(covariance)
-        return self._whitened_means @ whitened, variance - np.sum(whitened**2, axis=0)
+        return self._estimate(covariance, variance)
 
     def summarise(self, score: np.ndarray, variance: np.ndarray) -> Fit:
         """Describe the known photos, given each one's score and variance."""
-        n, (_, own, faces) = len(self._known), self.sources
         # An error that all photos share does not change their order, so it is removed.
-        with_mean = FREE_MEAN + own / n + faces * self._mean_likeness
-        shared = with_mean.mean() - np.sum(self._whiten(with_mean) ** 2)
-        error = (variance.mean() - shared) * n / (n - 1)
-        return Fit(self.sources, self._spectrum, score.var(ddof=1), error)
+        _, shared = self._estimate(self._prior.mean(axis=1), self._prior.mean())
+        error = (variance.mean() - shared) * len(score) / (len(score) - 1)
+        sources = self.sources._replace(panels=self._of_panels)
+        return Fit(sources, self._spectrum.clip(0), score.var(ddof=1), float(error))
+
+    def _estimate(self, with_known: np.ndarray, prior_variance: Any) -> _Estimates:
+        whitened = self._whiten(with_known)
+        variance = prior_variance - np.sum(whitened**2, axis=0)
+        return self._whitened_means @ whitened, variance
 
     def _whiten(self, values: np.ndarray) -> np.ndarray:
         return solve_triangular(self._factor, values, lower=True, check_finite=False)

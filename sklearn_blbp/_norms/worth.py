@@ -8,8 +8,8 @@ import numpy as np
 from .._core.messages import count
 from .._metrics.reliability import Reliability, error_of_means
 from .._metrics.variances import Variances
-from .evidence import WeightedRatings
 from .sources import Sources
+from .weights import WeightedRatings
 
 _MOST_MORE = 10_000
 
@@ -17,7 +17,7 @@ _MOST_MORE = 10_000
 class Fit(NamedTuple):
     """What the posterior says of the rated photos as a whole."""
 
-    sources: Sources
+    sources: Sources  # Here ``panels`` is a variance, like the others.
     spectrum: np.ndarray  # The eigenvalues of the photos' likeness.
     spread: float  # The variance of the estimated scores.
     error: float  # The variance of their errors.
@@ -36,20 +36,20 @@ class Worth(NamedTuple):
 
 def measure_worth(weighted: WeightedRatings, fit: Fit, plain: Reliability) -> Worth:
     """Compare the norms with plain means, whose reliability is ``plain``."""
-    k, (noise, own, faces) = plain.ratings_per_photo, fit.sources
-    if not plain.reliability_low > 0:
-        return Worth(k)
-    # What the faces predict lies in a few broad directions, so its variance among these
+    k, (panels, noise, own, faces) = plain.ratings_per_photo, fit.sources
+    # Faces and panels differ in a few broad directions, so their variance among these
     # very photos can be far from the variance that the model expects.
-    share = faces / (own + faces)
-    photos = share * (fit.spread + fit.error) + (1 - share) * (own + faces)
+    expected = own + panels + faces
+    photos = own + (panels + faces) / expected * (fit.spread + fit.error)
+    if not (plain.reliability_low > 0 and fit.error < photos):
+        return Worth(k)
     # The precision of a plain mean is that of the photos' scores, plus each rating's.
     ratings = weighted.ratings.renumbered()
     variances = Variances(photos, weighted.variances.raters, noise)
     worth = k * error_of_means(ratings, variances) * (1 / fit.error - 1 / photos)
 
     counts, n_with_count = np.unique(np.bincount(ratings.photo), return_counts=True)
-    prior = own + faces * fit.spectrum[:, np.newaxis]
+    prior = own + panels + faces * fit.spectrum[:, np.newaxis]
 
     def relative_error(n_more: int) -> float:
         return np.mean(1 / (1 / prior + (counts + n_more) / noise), 0) @ n_with_count
@@ -60,7 +60,7 @@ def measure_worth(weighted: WeightedRatings, fit: Fit, plain: Reliability) -> Wo
         return bisect_left(choices, True, key=lambda n: relative_error(n) <= allowed)
 
     reliability = 1 - fit.error / photos
-    return Worth(k, worth, reliability, more_for(0.8), more_for(0.9), share)
+    return Worth(k, worth, reliability, more_for(0.8), more_for(0.9), faces / expected)
 
 
 def describe_worth(worth: Worth) -> str:
@@ -79,6 +79,8 @@ def describe_worth(worth: Worth) -> str:
         if n_more:
             more = count(int(n_more), "more rating")
             sentences.append(f"Reaching {target} would take about {more} a photo.")
+        else:
+            sentences.append(f"They already reach {target}.")
     return " ".join(sentences)
 
 

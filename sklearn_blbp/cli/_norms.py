@@ -24,12 +24,11 @@ def run(options: Namespace) -> None:
     table = norms.table
     write_table(table.assign(path=table.path.map(Path)), options.output)
     print(norms)
-    statuses = table.groupby("status").path.nunique().sort_values(ascending=False)
+    statuses = table.status.value_counts()
     tally = "; ".join(f"{status}: {n:,}" for status, n in statuses.items())
-    photos = count(table.path.nunique(), "photo")
-    say(f"Wrote the norms of {photos} to '{options.output}' ({tally}).")
+    say(f"Wrote {count(len(table), 'norm')} to '{options.output}' ({tally}).")
     if n_blank := table.score.isna().sum():
-        say(f"Left {count(n_blank, 'score')} blank, for want of a rating or a face.")
+        say(f"Left {count(n_blank, 'score')} blank, with no rating and no face.")
     if options.preset != "none":
         say(
             "These scores lean on a model of the faces. Use them to choose stimuli, "

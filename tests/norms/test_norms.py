@@ -35,7 +35,8 @@ def test_the_table_describes_each_photo_and_trait_without_opening_a_photo():
     assert a.n.tolist() == [1, *[3] * 19, 0]
     assert_allclose(a.sd[1:20], scores[1:, :, 0].std(axis=1, ddof=1))
     assert_allclose(b["mean"][:20], scores[..., 1].mean(axis=1))
-    assert b.status[b.score.isna()].to_dict() == {1: "unrated", 20: "unrated"}
+    assert b.status[b.n == 0].to_dict() == {1: "unrated", 20: "unrated"}
+    assert_allclose(b.score[b.n == 0], b["mean"].mean(), rtol=0.01)
     assert [a.low.min(), a.high.max(), b.low.min(), b.high.max()] == [1, 5, 10, 50]
     assert "no correction for harsh and lenient raters" in str(norms)
 
@@ -87,6 +88,7 @@ def test_a_blurred_face_is_unusual_among_real_ones(data_dir):
     [
         (["a.jpg"], {}, "result of load_rated_faces"),
         (Bunch(data=["a.jpg"], target=[1.0]), {}, "need the single ratings"),
+        (Bunch(data=["a.jpg"], target=[1.0], n_ratings=[9]), {}, "keeps at most"),
         (study(np.eye(2)), {}, "at least 3 rated photos; got 2"),
         (study(np.ones((5, 2))), {}, "All the ratings for 'score' are the same"),
         (study(np.eye(4)), {"coverage": 90}, "coverage"),
@@ -115,6 +117,8 @@ def test_the_command(rated, rated_paths, tmp_path, monkeypatch, capsys):
     names = [Path(shutil.copy(path, "photos")).name for path in rated_paths[:18]]
     wide = pd.DataFrame(ratings_of(rated.target[:16]), names[:16], ["ana", "bo", "cy"])
     wide.stack().rename_axis(["image", "rater"]).rename("score").to_csv("ratings.csv")
+    with Path("ratings.csv").open("a") as file:
+        file.write(f"{names[16]},ana,\n")  # It was shown, but got no answer.
     arguments = ["norms", "photos", "ratings.csv", "--output"]
     assert main([*arguments, "norms.csv"]) == 0
     table, (out, err) = pd.read_csv("norms.csv"), capsys.readouterr()

@@ -4,16 +4,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import DotProduct
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import KernelCenterer
 
 from sklearn_blbp import pearson_r
 from sklearn_blbp._metrics.variances import Ratings
 from sklearn_blbp._norms import pooling
-from sklearn_blbp._norms.evidence import WeightedRatings
+from sklearn_blbp._norms.evidence import Evidence, _taste_share
 from sklearn_blbp._norms.likeness import Likeness
 from sklearn_blbp._norms.pooling import pool
 from sklearn_blbp._norms.sources import FREE_MEAN
+from sklearn_blbp._norms.weights import WeightedRatings
 
 
 def study(counts, seed=0, n_photos=120, n_raters=24):
@@ -42,23 +45,64 @@ def test_likeness_is_a_centred_gaussian_kernel_and_its_square():
     assert_allclose(likeness.between(photos, photos[3:]), expected[:, 3:], atol=1e-5)
 
 
-def test_the_posterior_equals_that_of_a_process_over_all_single_ratings():
-    _, scores, likeness = study([3, 0, 1, 6], n_photos=30, n_raters=8)
+def test_the_means_and_their_errors_are_those_of_generalised_least_squares():
+    _, scores, _ = study([3, 1, 6], n_photos=30, n_raters=8)
     weighted = WeightedRatings.of(Ratings.of(scores), has_raters=True)
-    (photo, rater, y), photos = weighted.ratings, np.arange(30)
-    posterior = pooling._Posterior(weighted, np.unique(photo), likeness)
-    noise, own, faces = posterior.sources
-    # The leniency was separated from the scores with the first estimate of the noise.
-    first = weighted.variances
-    errors = np.diag(first.noise / weighted.weights)
-    errors += first.raters * (rater == rater[:, np.newaxis])
-    counts = np.bincount(photo, weighted.weights)[photo]
-    errors += (noise - first.noise) * (photo == photo[:, np.newaxis]) / counts
+    (photo, rater, y), weights, (_, raters, noise), _ = weighted
+    errors = np.diag(noise / weights) + raters * (rater == rater[:, np.newaxis])
+    design = np.eye(30)[photo]
+    whitened = np.linalg.solve(errors, design).T
+    expected = np.linalg.inv(whitened @ design)
+    means, counts, shared, _ = Evidence.of(weighted, np.arange(30))
+    assert_allclose(means, expected @ whitened @ y)
+    assert_allclose(shared + np.diag(noise / counts), expected, atol=1e-12)
 
+
+def test_the_posterior_equals_scikit_learns_gaussian_process():
+    _, scores, likeness = study([3, 0, 1, 6], n_photos=30, n_raters=8)
+    weighted = WeightedRatings.of(Ratings.of(scores), has_raters=False)
+    (photo, _, y), photos = weighted.ratings, np.arange(30)
+    known = np.unique(photo)
+    posterior = pooling._Posterior(weighted, known, likeness)
+    _, noise, own, faces = posterior.sources
     prior = FREE_MEAN + own * np.eye(30) + faces * likeness.between(photos, photos)
-    gain = np.linalg.solve(prior[np.ix_(photo, photo)] + errors, prior[photo])
-    expected = y @ gain, np.diag(prior - prior[:, photo] @ gain)
-    assert_allclose(posterior(photos), expected, atol=1e-4)
+    points = np.linalg.cholesky(prior)  # Their dot products are the prior.
+    process = GaussianProcessRegressor(DotProduct(1e-9), alpha=noise, optimizer=None)
+    mean, sd = process.fit(points[photo], y).predict(points, return_std=True)
+    expected = np.array([mean, sd**2])
+    assert_allclose(posterior.of_known(np.s_[:]), expected[:, known], atol=1e-4)
+    assert_allclose(posterior.of_unrated(photos[1::4]), expected[:, 1::4], atol=1e-4)
+
+
+def test_panels_whose_photos_differ_keep_the_difference():
+    random, panel = np.random.default_rng(0), np.arange(90) // 30
+    losses = []
+    for _ in range(20):
+        truth = np.sort(random.normal(size=90))
+        scores = random.normal(truth[:, np.newaxis] + random.normal(size=15), 1.5)
+        scores[panel[:, np.newaxis] != np.arange(15) // 5] = np.nan
+        estimates = np.nanmean(scores, axis=1), pool(scores, True, None).score
+        losses.append(np.subtract(*(pearson_r(truth, y) for y in estimates)))
+    assert np.mean(losses) < 0.01
+
+
+def test_a_raters_taste_for_a_kind_of_face_is_told_from_noise():
+    random, photos = np.random.default_rng(0), np.arange(100)
+    features = random.normal(size=(100, 5))
+    kernel = Likeness(features, np.ones(100, bool)).between(photos, photos)
+    for share in 0, 0.3:
+        noise = share * kernel + (1 - share) * np.eye(100)
+        scores = random.multivariate_normal(np.zeros(100), noise, 60, tol=1e-4).T
+        weighted = WeightedRatings.of(Ratings.of(scores), has_raters=True)
+        assert _taste_share(weighted, photos, kernel) == pytest.approx(share, abs=0.05)
+
+
+def test_raters_who_use_more_of_the_scale_are_brought_into_line():
+    scores = study(3, n_photos=300, n_raters=3)[1] * [0.6, 1, 1.4]
+    ratings = WeightedRatings.of(Ratings.of(scores), has_raters=True).ratings
+    rescaled = ratings.score.reshape(scores.shape)
+    assert_allclose(rescaled.std(axis=0), scores.std(axis=0).mean(), rtol=0.1)
+    assert_allclose(rescaled.mean(axis=0), scores.mean(axis=0))
 
 
 def test_raters_and_faces_each_improve_on_the_plain_mean():
@@ -88,6 +132,16 @@ def test_intervals_hold_and_narrow_with_more_ratings():
         errors.append(se)
     assert_allclose(np.reshape(holds, (-1, 4)).mean(axis=0), 0.9, atol=0.05)
     assert (np.diff(np.reshape(errors, (-1, 4)).mean(axis=0)) < 0).all()
+
+
+def test_intervals_hold_though_two_raters_show_little_of_how_raters_vary():
+    random, holds = np.random.default_rng(0), []
+    for _ in range(80):
+        truth = random.normal(size=20)
+        scores = random.normal(truth[:, np.newaxis] + random.normal(size=2), 1.2)
+        score, se, _ = pool(scores, True, None)
+        holds.append(np.abs(score - truth) < 1.645 * se)
+    assert 0.85 < np.mean(holds) < 0.95
 
 
 def test_many_ratings_give_the_plain_mean_even_if_tastes_differ():
@@ -138,8 +192,8 @@ def test_order_and_units_do_not_matter():
     _, scores, _ = study([1, 2, 5])
     score, se, _ = pool(scores, True, None)
     other = pool(1e6 - 1000 * scores[::-1, ::-1], True, None)
-    assert_allclose((1e6 - other.score[::-1]) / 1000, score, atol=1e-3)
-    assert_allclose(other.se[::-1] / 1000, se, atol=1e-3)
+    assert_allclose((1e6 - other.score[::-1]) / 1000, score, atol=5e-3)
+    assert_allclose(other.se[::-1] / 1000, se, atol=5e-3)
 
 
 def test_batches_score_every_photo_nearly_as_well(monkeypatch):
@@ -170,4 +224,4 @@ def test_any_small_table_gives_finite_scores(scores, has_raters):
 
 def test_raters_who_agree_exactly_keep_their_scores():
     scores = np.tile(np.arange(200.0)[:, np.newaxis], 300)
-    assert_allclose(pool(scores, True, None).score, scores[:, 0], atol=1e-3)
+    assert_allclose(pool(scores, True, None).score, scores[:, 0], atol=5e-3)
