@@ -211,7 +211,8 @@ class KernelRidgeCV(FaceRegressor):
             The share of new faces, from 0 to 1, whose rating the interval should hold.
             That rating is a mean of as many raters as the training ratings had, so the
             interval includes the raters' noise. It is infinite if there were too few
-            training faces to tell.
+            training faces to tell. For the mean of very many raters, use
+            :func:`estimate_norms`.
 
         Returns
         -------

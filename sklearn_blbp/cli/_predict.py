@@ -25,6 +25,11 @@ from ._saved_model import load_pipeline
 
 _BATCH = 128
 _UNUSUAL = "the face is unlike the training faces, so its score cannot be trusted"
+_WHAT_IS_COVERED = (
+    "Each interval is for a new mean of as many ratings as the training photos had, so "
+    "it includes those raters' noise. For the mean of very many raters, use the norms "
+    "command."
+)
 
 
 def run(options: Namespace) -> None:
@@ -68,6 +73,8 @@ def run(options: Namespace) -> None:
     if not n_scored:
         raise ValueError(f"No photo could be scored ({tally}).")
     say(f"Scored {n_scored:,} of {count(len(photos), 'photo')} ({tally}).")
+    if coverage:
+        say(_WHAT_IS_COVERED)
 
 
 def _traits(regressor: FaceRegressor) -> list[str]:
