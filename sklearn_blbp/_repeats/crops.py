@@ -10,6 +10,7 @@ from collections.abc import Iterable
 
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
+from sklearn.preprocessing import scale
 
 from .._core.opencv import cv2
 from .._core.records import Face, fingerprint
@@ -21,6 +22,7 @@ _N_CANDIDATES = 8
 _MOST_DIFFERENCE = 8
 # In a set of similar faces, a copy must also be much nearer than the usual neighbour.
 _SHARE_OF_USUAL = 1 / 3
+_USUAL_CONTRAST = 40  # The standard deviation of a fingerprint, in 8-bit levels.
 _SAME_PHOTO = 0.996  # The correlation, once aligned.
 _STOP = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 1e-5
 
@@ -43,12 +45,25 @@ def find_crops(faces: list[np.ndarray]) -> list[tuple[int, int]]:
 
 
 def have_copies(faces: Iterable[Face | None], known: np.ndarray) -> np.ndarray:
-    """Mark the faces that come from the same photo as one of the known fingerprints."""
+    """Mark the faces that come from the same photo as one of the known fingerprints.
+
+    A copy may be mirrored, and may have another brightness or contrast.
+    """
     nothing = np.full(known.shape[1], -255)
     prints = np.array([face._fingerprint if face else nothing for face in faces])
+    known = np.unique(known, axis=0)  # Or a photo's usual neighbour could be itself.
+    # Standardising hides an edit, but it also brings the faces of a uniform set closer
+    # together. So the fingerprints are compared both with it and without it.
+    standardised = (_USUAL_CONTRAST * scale(p, axis=1) for p in (prints, known))
+    return _are_near(prints, known) | _are_near(*standardised)
+
+
+def _are_near(prints: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Mark the fingerprints that match a known one, or its mirror image."""
     usual = np.median(_nearest(known, None, 1)[0]) if len(known) > 1 else np.inf
     limit = np.minimum(_MOST_DIFFERENCE, _SHARE_OF_USUAL * usual)
-    return _nearest(known, prints, 1)[0][:, 0] <= limit
+    mirrored = known.reshape(-1, 8, 8)[..., ::-1].reshape(known.shape)
+    return _nearest(np.vstack([known, mirrored]), prints, 1)[0][:, 0] <= limit
 
 
 def _nearest(

@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from PIL import Image
+from PIL import Image, ImageOps
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -89,6 +89,20 @@ def test_the_paper_model_recognises_smaller_copies(data_dir, landmark_model):
     halves = [Image.open(photo).reduce(2) for photo in photos]
     result = evaluate_study(halves, np.arange(60), models=model, refit=False)
     assert result.predictions.index.tolist() == list(range(20, 60))
+
+
+@pytest.mark.parametrize(
+    "edit", [ImageOps.mirror, lambda photo: photo.point(lambda level: 0.75 * level)]
+)
+def test_mirrored_and_darker_copies_are_recognised(edit, data_dir, landmark_model):
+    photos = sorted((data_dir / "london" / "neutral_front").glob("*.jpg"))[:40]
+    twice = photos[:20] * 2  # As in a table with a row for each rating.
+    model = make_blbp_pipeline("accurate").fit(twice, np.arange(40))
+    edited = [edit(Image.open(photo)) for photo in photos]
+    result = evaluate_study(edited, np.arange(40), models=model, refit=False)
+    scored = set(result.predictions.index)
+    assert scored >= set(range(20, 40))
+    assert len(scored) <= 22  # The landmarks of a mirrored face can shift too far.
 
 
 def test_a_pickled_result_holds_no_face_and_no_model(rated, rated_paths):
