@@ -25,9 +25,9 @@ def make_folds(cv: Any, people: np.ndarray, seed: int = 0) -> Folds:
                 f"{n_people}. Use fewer folds, or say who is in each photo."
             )
         cv = GroupKFold(cv, shuffle=True, random_state=seed)
-    return list(
-        check_cv(cv).split(people, people, people if _takes_groups(cv) else None)
-    )
+    splits = check_cv(cv).split(people, people, people if _takes_groups(cv) else None)
+    rows = np.arange(len(people))  # A user's folds may be masks, or count from the end.
+    return [(rows[list(train)], rows[list(test)]) for train, test in splits]
 
 
 def _takes_groups(cv: Any) -> bool:

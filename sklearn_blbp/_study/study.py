@@ -123,7 +123,7 @@ def evaluate_study(
         **make_tables(study, folds, held_out),
         left_out=study.left_out,
         omitted=study.omitted,
-        block_counts=_search(study, folds, n_jobs)
+        block_counts=_search(study, folds, seed, n_jobs)
         if "paper" in named.values()
         else None,
         maps={
@@ -184,11 +184,11 @@ def _name_models(models: Any) -> dict[str, Any]:
     return {str(name): model for name, model in models.items()}
 
 
-def _search(study: RatedPhotos, folds: Folds, n_jobs: int | None) -> Any:
+def _search(study: RatedPhotos, folds: Folds, seed: int, n_jobs: int | None) -> Any:
     """Search the block counts, on folds that are large enough for an r."""
     n_large_folds = len(set(study.people)) // FEWEST_FOR_R
     if 1 < n_large_folds < len(folds) and study.split is None:
-        folds = make_folds(n_large_folds, study.people)
+        folds = make_folds(n_large_folds, study.people, seed)
     is_rated = study.ratings.notna().to_numpy()
     usable = [
         (train, test)

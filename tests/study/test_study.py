@@ -150,6 +150,13 @@ def test_given_folds_count_the_unusable_photos_too(rated, rated_paths):
         assert result.predictions.fold.tolist() == [1] * 3 + [2] * 4 + [3] * 4
 
 
+def test_given_folds_may_be_masks(rated, rated_paths):
+    is_test = np.arange(12) >= 8
+    cv = [(~is_test, is_test)]
+    result = evaluate_study(rated_paths[:12], rated.target[:12], models="paper", cv=cv)
+    assert result.predictions.path.tolist() == rated_paths[8:12]
+
+
 def test_a_split_that_parts_a_person_is_called_out(rated, rated_paths):
     result = evaluate_study(
         rated_paths[:12],
