@@ -3,14 +3,16 @@
 import hashlib
 import io
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from statistics import median
 
 import numpy as np
-from PIL import Image, ImageFilter
+from PIL import Image, ImageCms, ImageFilter
 
 from .._core.threads import job_threads, map_threads
+from .._photo.image_file import read_header
 from .._photo.photo import Photo, UnreadablePhotoError
 from .text import as_cell, is_plain, opaque_id
 
@@ -85,7 +87,7 @@ def _whole_photo(path: Path) -> Image.Image:
     photo = Photo(path)
     image = Image.fromarray(photo.pixels(max(photo.size) / _LONG_SIDE))
     image.thumbnail((_LONG_SIDE, _LONG_SIDE), Image.Resampling.LANCZOS)
-    return image
+    return _in_srgb(image, path)
 
 
 def _masked_face(path: Path) -> Image.Image:
@@ -101,5 +103,19 @@ def _masked_face(path: Path) -> Image.Image:
         raise ValueError("no face was found")
     mask = Image.fromarray(face.mask * np.uint8(255))
     image = Image.new("RGB", mask.size, _PAGE_GREY)
-    image.paste(Image.fromarray(face.pixels), mask=mask.filter(ImageFilter.BoxBlur(1)))
+    pixels = _in_srgb(Image.fromarray(face.pixels), path)
+    image.paste(pixels, mask=mask.filter(ImageFilter.BoxBlur(1)))
+    return image
+
+
+def _in_srgb(image: Image.Image, path: Path) -> Image.Image:
+    """Apply the file's colour profile, as a browser takes a plain JPEG to be sRGB."""
+    with path.open("rb") as file:
+        profile = getattr(read_header(file), "info", {}).get("icc_profile")
+    if profile:
+        with suppress(
+            ImageCms.PyCMSError
+        ):  # The profile is damaged, or is not for RGB.
+            srgb = ImageCms.createProfile("sRGB")
+            ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, inPlace=True)
     return image

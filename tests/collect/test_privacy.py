@@ -1,8 +1,9 @@
 import io
+import re
 
 import numpy as np
 import pytest
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, ImageCms
 
 from sklearn_blbp._collect import gallery
 from sklearn_blbp._collect.gallery import Gallery
@@ -99,6 +100,33 @@ def test_photos_are_upright(tmp_path, suffix):
     Image.fromarray(np.rot90(upright)).save(tmp_path / f"a.{suffix}", exif=exif)
     _, (pixels,) = shown(tmp_path)
     assert np.abs(pixels - upright).mean() < 3
+
+
+def profile_with_red_and_blue_swapped():
+    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    swapped = {b"rXYZ": b"bXYZ", b"bXYZ": b"rXYZ"}
+    return re.sub(b"[rb]XYZ", lambda tag: swapped[tag[0]], srgb, count=2)
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "tif"])
+def test_photos_are_shown_in_the_colours_of_their_profile(tmp_path, suffix):
+    photo = Image.new("RGB", (32, 32), (200, 120, 40))
+    photo.save(
+        tmp_path / f"a.{suffix}", icc_profile=profile_with_red_and_blue_swapped()
+    )
+    photo.save(tmp_path / f"b.{suffix}", icc_profile=b"damaged")
+    photos, (converted, unchanged) = shown(tmp_path)
+    assert np.abs(converted - (40, 120, 200)).max() <= 3
+    assert np.abs(unchanged - (200, 120, 40)).max() <= 3
+    assert b"ICC_PROFILE" not in photos.jpeg(0)
+
+
+def test_masked_faces_are_shown_in_the_colours_of_their_profile(tmp_path, portrait):
+    profile = profile_with_red_and_blue_swapped()
+    Image.fromarray(portrait).save(tmp_path / "face.png", icc_profile=profile)
+    _, (face,) = shown(tmp_path, masked=True)
+    red, _, blue = face[300:500, 200:400].mean(axis=(0, 1))
+    assert blue > red + 20
 
 
 def test_unreadable_photos_are_left_out(folder):
