@@ -5,13 +5,20 @@ Give a number to use only that many of SCUT-FBP5500's photos.
 
 import sys
 from pathlib import Path
+from unittest import mock
 
 import cv2
 import numpy as np
 from _timing import data_folder, show
-from sklearn.model_selection import KFold, cross_val_predict
 
-from sklearn_blbp import FaceMaskTransformer, make_blbp_pipeline, read_landmarks
+from sklearn_blbp import (
+    FaceMaskTransformer,
+    clear_cache,
+    evaluate_study,
+    make_blbp_pipeline,
+    read_landmarks,
+)
+from sklearn_blbp._landmarks import sources
 from sklearn_blbp._study.inspection import inspect_photos
 from sklearn_blbp.datasets import load_london, load_scut_fbp5500
 
@@ -64,21 +71,35 @@ def compare_r(X, ratings):
             for view in ("head", "face", "eyes", "mouth")
         }
     )
-    models = {
-        name: make_blbp_pipeline(name, n_jobs=-1) for name in ("paper", "accurate")
-    }
-    folds = KFold(5, shuffle=True, random_state=0)
-    return {
-        name: np.corrcoef(cross_val_predict(model, X, ratings, cv=folds), ratings)[0, 1]
-        for name, model in (models | {"shape alone": shape}).items()
-    }
+    result = evaluate_study(
+        X,
+        ratings,
+        models={"accurate": "accurate", "shape alone": shape},
+        cv=5,
+        person=np.arange(len(X)),  # So that all kinds of landmarks get the same folds.
+        learning_curve=False,
+        n_jobs=-1,
+    )
+    return result.figures.set_index("preset").pearson.to_dict()
 
 
 def share_refused(photos, landmarks, scale):
     pairs = [
         (photo, scale * points) for photo, points in zip(photos, landmarks, strict=True)
     ]
-    return np.mean([not finding.usable for finding in inspect_photos(pairs[:200], -1)])
+    return np.mean([not finding.usable for finding in inspect_photos(pairs[:100], -1)])
+
+
+def rating_moves(pairs, ratings):
+    """Give the mean absolute change of a rating, if wrong landmarks are let through."""
+    model = make_blbp_pipeline("accurate", n_jobs=-1).fit(pairs[::2], ratings[::2])
+    new, moves = pairs[1:100:2], {}
+    with mock.patch.object(sources, "check_frame"):
+        for scale in (0.95, 1.05):
+            scaled = [(photo, scale * points) for photo, points in new]
+            moves[scale] = np.abs(model.predict(scaled) - model.predict(new)).mean()
+    clear_cache()  # It holds landmarks that were not checked.
+    return moves | {"SD of the ratings": np.std(ratings)}
 
 
 def sets(n_scut):
@@ -101,7 +122,7 @@ def sets(n_scut):
 
 
 if __name__ == "__main__":
-    crops, scores, refusals = [], [], []
+    crops, scores, refusals, moves = [], [], [], []
     for name, photos, ratings, own in sets(int(sys.argv[1]) if sys.argv[1:] else None):
         scores.append({"set": name, "points": "detected"} | compare_r(photos, ratings))
         for kind, points in own.items():
@@ -111,10 +132,12 @@ if __name__ == "__main__":
             )
             crops.append(row | compare_crops(photos, points))
             scores.append(row | compare_r(pairs, ratings))
-            scales = (0.5, 0.75, 0.9, 1, 1.25)
+            scales = (0.8, 0.9, 0.95, 1, 1.05, 1.1, 1.2)
             refusals.append(
                 row | {scale: share_refused(photos, points, scale) for scale in scales}
             )
+            moves.append(row | rating_moves(pairs, ratings))
     show("Masks and crops, beside those from detected points", crops)
     show("r over five folds", scores)
     show("Share refused, of landmarks that are scaled by", refusals)
+    show("Change of a rating, with landmarks that are scaled by", moves)

@@ -18,7 +18,7 @@ from .._photo.resampling import sample, view_to_photo
 from .layouts import LAYOUTS, Box, face_box
 
 _VIEW, _FACE = 76, 52  # The side of a close-up, and its face's height, in pixels.
-_NEAR = 0.12  # How far the cascade's box may lie from the landmarks', in face heights.
+_NEAR = 0.07  # How far the cascade's box may lie from the landmarks', in face heights.
 _LEAST_VOTES = 14  # Nearly all faces get this many. Hair and background get fewer.
 _MOST_ZOOM, _FINEST_STEP = 16, 0.015
 
@@ -31,10 +31,11 @@ def check_frame(points: np.ndarray, photo: Photo) -> None:
     inside = ((points >= 0) & (points <= photo.size)).all(axis=1)
     if inside.mean() < 0.5 or np.ptp(points) > 4 * max(photo.size):
         raise ValueError(f"the landmarks lie outside its {pixels}")
-    # The cascade centres on the features, which in a turned head are off the middle.
+    # The cascade's box is centred a little below the eyes. In a turned head, that point
+    # is not the middle of the outline.
     layout = LAYOUTS[len(points)]
     eyes, mouth = points[layout.left_eye + layout.right_eye], points[layout.mouth]
-    centre = 0.55 * eyes.mean(axis=0) + 0.45 * mouth.mean(axis=0)
+    centre = 0.72 * eyes.mean(axis=0) + 0.28 * mouth.mean(axis=0)
     box = face_box(points)._replace(centre=centre)
     if (own_votes := _votes_for_face(photo, box, zoom=1)) >= _LEAST_VOTES:
         return

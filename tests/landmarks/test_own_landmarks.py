@@ -126,6 +126,15 @@ def test_landmarks_from_another_size_of_the_photo_are_refused(portrait, zoom):
     assert advised == pytest.approx(1 / zoom, rel=0.1)
 
 
+@pytest.mark.parametrize("zoom", [0.9, 1.1])
+def test_landmarks_that_are_a_tenth_off_are_refused(data_dir, zoom):
+    for photo in sorted((data_dir / "london" / "neutral_front").glob("*.jpg"))[:5]:
+        points = read_landmarks(data_dir / "london-landmarks" / f"{photo.stem}.tem")
+        assert face_of((photo, points))
+        with pytest.raises(UnreadablePhotoError, match="miss the face"):
+            face_of((photo, zoom * points))
+
+
 def test_hidden_face_beside_a_plain_one_is_accepted(portrait):
     points = landmarks_in_photo(face_of(portrait))
     assert face_of((np.hstack([0 * portrait, portrait]), points))
