@@ -144,7 +144,7 @@ class CodeMap(Record):
 
 
 def fingerprint(grey: np.ndarray) -> np.ndarray:
-    """Reduce a face to 64 grey levels, which identify its photo but show nobody."""
+    """Reduce a face to 8×8 grey pixels, by which its photo can be recognised."""
     return cv2.resize(grey, (8, 8), interpolation=cv2.INTER_AREA).ravel()
 
 

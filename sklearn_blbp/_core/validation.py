@@ -147,6 +147,17 @@ def as_floats(name: str, values: Any) -> np.ndarray:
     return floats
 
 
+def as_ratings(ratings: Any, n_photos: int) -> np.ndarray:
+    """Return one or several traits' ratings as floats of shape (photos, traits)."""
+    values = as_floats("ratings", ratings)
+    if values.ndim not in (1, 2) or len(values) != n_photos:
+        raise ValueError(
+            f"ratings must have a row for each of the {n_photos} photos; got the shape "
+            f"{values.shape}."
+        )
+    return values.reshape(n_photos, -1)
+
+
 def trait_names(y: Any) -> list[str] | None:
     """Return the column names of a DataFrame or Series of ratings, or else None."""
     if hasattr(y, "columns"):

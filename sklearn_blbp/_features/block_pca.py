@@ -13,7 +13,7 @@ from .._core.records import Face, Key, derived_key
 from .._core.validation import as_samples, check_integer, check_number
 from .colour import RARE, choose_examples, fit_imputer, impute_colour, lack_colour
 from .pca_kernel import principal_axes
-from .view import View
+from .view import ViewRunner
 
 _FITTING_FACES = 500  # More do not change the accuracy.
 _GREY_COPIES, _NETWORK_GREY_COPIES = 100, 32
@@ -88,7 +88,7 @@ class BlockPCATransformer(TransformerMixin, TakesImages):
         faces = [face for face in samples if face is not None] or samples
         chosen = np.random.default_rng(0).permutation(len(faces))[:_FITTING_FACES]
         faces = [faces[row] for row in sorted(chosen)]
-        view = View.fit(self.transformer, faces)
+        view = ViewRunner.fit(self.transformer, faces)
         self.transformer_ = view.transformer
         self.all_grey_ = bool(lack_colour(faces).mean() > 1 - RARE)
 
@@ -98,7 +98,7 @@ class BlockPCATransformer(TransformerMixin, TakesImages):
         learnt = look_up(FEATURES, key, lambda: self._learn(view, faces))
         self.mean_, self.components_, self.colour_imputer_ = copy.deepcopy(learnt)
 
-    def _learn(self, view: View, faces: list[Any]) -> tuple[Any, Any, Any]:
+    def _learn(self, view: ViewRunner, faces: list[Any]) -> tuple[Any, Any, Any]:
         """Return the mean, the components, and the colour imputer or None."""
         coloured = [f for f in faces if isinstance(f, Face) and not f._is_monochrome]
         grey_is_rare = len(coloured) > (1 - RARE) * len(faces)
@@ -131,7 +131,7 @@ class BlockPCATransformer(TransformerMixin, TakesImages):
             A row is NaN for a photo with no face.
         """
         check_is_fitted(self)
-        faces, view = as_samples(X), View(self.transformer_)
+        faces, view = as_samples(X), ViewRunner(self.transformer_)
         if self.colour_imputer_ is None:
             return view.map_blocks(self._project, faces, self._all_grey(faces))
         is_grey = lack_colour(faces)

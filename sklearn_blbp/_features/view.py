@@ -31,8 +31,8 @@ def steps_of(transformer: Any) -> list[Any]:
     return [] if transformer in (None, "passthrough") else [transformer]
 
 
-class View:
-    """A transformer, and the kinds of work that its steps do."""
+class ViewRunner:
+    """Runs a view, with the caching and the threads that its steps allow."""
 
     def __init__(self, transformer: Any) -> None:
         self.transformer = transformer
@@ -47,7 +47,7 @@ class View:
         return joblib.hash([(type(step), _fitted_attributes(step)) for step in steps])
 
     @classmethod
-    def fit(cls, transformer: Any, faces: list[Any]) -> "View":
+    def fit(cls, transformer: Any, faces: list[Any]) -> "ViewRunner":
         """Fit a copy. Steps that only note the shape of their input need one face."""
         learns_nothing = cls(transformer).work <= {Work.PER_IMAGE, Work.NETWORK}
         return cls(clone(transformer).fit(faces[:1] if learns_nothing else faces))

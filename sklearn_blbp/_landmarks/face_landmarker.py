@@ -31,7 +31,10 @@ _ANCHORS = np.concatenate(
 
 
 class _Network:
-    """A network from a square RGB view to flat arrays. It takes ``black`` to 1."""
+    """A network from a square RGB view to flat arrays.
+
+    Its input is scaled so that black has the value ``black``, and white has 1.
+    """
 
     def __init__(self, content: bytes, black: int) -> None:
         from ai_edge_litert.interpreter import Interpreter
@@ -53,7 +56,7 @@ class _Network:
 
 
 class FaceLandmarker:
-    """Give each face's points, as shares of the image's size, and its score."""
+    """Finds each face's points, as fractions of the image's size, and its score."""
 
     ENGINE = "ai-edge-litert"
     read_networks = staticmethod(task_file.read_networks)

@@ -41,7 +41,7 @@ _LANDMARK = np.dtype([("head", "V2"), ("xyz", [("tag", "V1"), ("value", "<f4")],
 
 
 class FaceMesh:
-    """Give each face's points, as shares of the image's size, and its score."""
+    """Finds each face's points, as fractions of the image's size, and its score."""
 
     ENGINE = "MediaPipe"
 

@@ -17,7 +17,7 @@ class Recipe(NamedTuple):
     size: int | None
     margin: float
     folder: str | None
-    format_1: bool  # Whether to read a user's landmarks as the first release did.
+    format_1: bool  # Whether to read a user's landmarks as models of format 1 do.
 
 
 def get_faces(

@@ -47,7 +47,10 @@ def regressor_of(model: Any) -> Any:
 
 
 def offers_of(model: Any) -> FaceRegressor:
-    """Return the regressor, to ask what it offers. Other libraries' offer nothing."""
+    """Return the model's regressor, so that the caller can ask what it offers.
+
+    For another library's regressor, return the base class, which offers nothing.
+    """
     regressor = regressor_of(model)
     return regressor if isinstance(regressor, FaceRegressor) else FaceRegressor()
 
@@ -87,13 +90,13 @@ def find_face(step: FaceMaskTransformer, photo: Any) -> Face:
 
 
 def fit_copy(model: Any, X: Any, y: Any, people: Any = None) -> Any:
-    """Fit a copy of a model, and tell each part that takes ``groups`` who is who."""
+    """Fit a copy of a model, and pass ``people`` to each part that takes ``groups``."""
     model = clone(model)
     if people is None:
         return model.fit(X, y)
     if len(set(people)) < len(people):
         for search in filter(is_search, [model, *model.get_params().values()]):
-            # The folds that a number stands for would split one person's photos.
+            # A cv that is a number would put one person's photos in several folds.
             if isinstance(search.cv, int | None):
                 search.cv = GroupKFold(min(search.cv or 5, len(set(people))))
     with config_context(enable_metadata_routing=True):

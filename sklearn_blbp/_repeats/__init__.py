@@ -7,6 +7,7 @@ There are three kinds of repeat, and each needs a different view of the photo:
   model was fitted on.
 - ``look_alikes`` compares features, to find other photos of the same person.
 
-``people`` joins the three into one label for each photo. A study finds these labels
-once, and passes them down to its folds, searches and regressors.
+``people`` joins crops and look-alikes into one label for each photo, and
+``check_faces`` adds the copies. A study finds these labels once, and passes them down
+to its folds, searches and regressors.
 """

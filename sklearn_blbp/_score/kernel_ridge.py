@@ -16,7 +16,7 @@ from .ridge_solver import Solution, similarity, solve, squared_lengths
 _PENALTIES = np.logspace(-3, 2, 21)
 _BATCH = 1000
 _MOST_HELD_OUT = 6000  # Grouping is quadratic, and more residuals would add nothing.
-_FEWEST_GUESSED = 5  # Fewer groups are clusters in the features, and not people.
+_FEWEST_GUESSED = 5  # So few groups would be clusters of features, and not people.
 
 
 class KernelRidgeCV(FaceRegressor):

@@ -19,6 +19,7 @@ from .rated_photos import RatedPhotos
 COVERAGE = 0.9
 _SHARES_OF_TRAINING = (1 / 8, 1 / 4, 1 / 2)
 _FEWEST_TRAINING = 10
+# Folds that run side by side each hold their own features and kernel matrix in memory.
 _MOST_PHOTOS_SIDE_BY_SIDE = 1500
 
 # Maps each trait's column in the study to its column in a model's predictions.
@@ -68,7 +69,8 @@ def cross_validate(
         held_out.curve = {
             n: held_out.predicted.copy() for n in sizes if n >= _FEWEST_TRAINING
         }
-    # Each fold draws its own people, as one lucky draw could bend the whole curve.
+    # The curve trains on the first people in a random order. Each fold has its own
+    # order, because one lucky order could bend the whole curve.
     places = [random.permutation(study.people.max() + 1)[study.people] for _ in folds]
 
     def run(fold: int) -> Drivers:
@@ -136,7 +138,7 @@ def _fit_features(candidate: Candidate, train: np.ndarray) -> tuple[list[Any], A
         return [], candidate.X
     steps = clone(candidate.features)
     others = np.setdiff1d(np.arange(len(candidate.X)), train)
-    # Pipeline.fit computes the training photos' features, so they are kept.
+    # Fitting computes the training photos' features anyway, so they are reused.
     known = steps.fit_transform(_safe_indexing(candidate.X, train))
     features = np.empty_like(known, shape=(len(candidate.X), *known.shape[1:]))
     features[train] = known

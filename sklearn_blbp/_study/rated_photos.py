@@ -9,7 +9,7 @@ import pandas as pd
 
 from .._core.messages import Parameter, ParameterError, some_of
 from .._core.validation import (
-    as_floats,
+    as_ratings,
     as_samples,
     describe,
     number_people,
@@ -52,7 +52,7 @@ class RatedPhotos:
     omitted: pd.DataFrame  # The ratings that the reader did not use, by reason.
     source: Source
     n_given: int
-    people: np.ndarray  # A number for each photo, which those of one person share.
+    people: np.ndarray  # A number for each photo. One person's photos share a number.
     is_alike: np.ndarray  # Whether a fitted model may have seen the photo's person.
     # The labels that the user gave, if any.
     person: pd.Series | None = None
@@ -86,7 +86,7 @@ class RatedPhotos:
                 )
             loaded, photos = {"frame": photos}, photos[column]
         samples = as_samples(photos)
-        table = _as_ratings(ratings, len(samples), loaded.get("target_names"))
+        table = _ratings_table(ratings, len(samples), loaded.get("target_names"))
         names = [describe(split_sample(s)[0], row) for row, s in enumerate(samples)]
         scores = check_scores(rater_scores, *table.shape)
         numbered = (
@@ -186,16 +186,10 @@ class RatedPhotos:
         return kept
 
 
-def _as_ratings(ratings: Any, n_photos: int, names: Any) -> pd.DataFrame:
+def _ratings_table(ratings: Any, n_photos: int, names: Any) -> pd.DataFrame:
     if ratings is None:
         raise ValueError("Give ratings, or the result of load_rated_faces as photos.")
-    values = as_floats("ratings", ratings)
-    if values.ndim not in (1, 2) or len(values) != n_photos:
-        raise ValueError(
-            f"ratings must have a row for each of the {n_photos} photos; got the shape "
-            f"{values.shape}."
-        )
-    values = values.reshape(n_photos, -1)
+    values = as_ratings(ratings, n_photos)
     names = trait_names(ratings) or names or ["score"]
     if len(set(names)) != values.shape[1]:
         names = [f"score_{trait + 1}" for trait in range(values.shape[1])]

@@ -12,7 +12,7 @@ from sklearn.base import clone
 from .._core.opencv import cv2
 from .._core.records import Face
 from .._core.validation import (
-    as_floats,
+    as_ratings,
     as_samples,
     check_integer,
     number_people,
@@ -108,13 +108,8 @@ class AverageFaceDisplay(Display):
         -------
         display : AverageFaceDisplay
         """
-        samples, table = as_samples(photos), as_floats("ratings", ratings)
-        if table.ndim not in (1, 2) or len(table) != len(samples):
-            raise ValueError(
-                f"ratings must have a row for each of the {len(samples)} photos; got "
-                f"the shape {table.shape}."
-            )
-        table = table.reshape(len(samples), -1)
+        samples = as_samples(photos)
+        table = as_ratings(ratings, len(samples))
         scores = table[:, trait_index(target, trait_names(ratings), table.shape[1])]
         people = number_people(people, len(samples))
         rising = np.argsort(scores, kind="stable")[: np.isfinite(scores).sum()]

@@ -1,6 +1,7 @@
 """Plot the score of a search against the number of blocks."""
 
 import math
+from dataclasses import dataclass
 from typing import Any, Self
 
 import pandas as pd
@@ -11,6 +12,7 @@ from ._drawing import N_COLOURS
 from ._text import add_legend, letters_across, plain
 
 
+@dataclass(eq=False, repr=False)
 class BlockCountDisplay(Display):
     """The cross-validated score for each grid of blocks, as in the paper's Figure 8.
 
@@ -45,9 +47,8 @@ class BlockCountDisplay(Display):
     ['2×3', '4×4']
     """
 
-    def __init__(self, scores: pd.DataFrame, score_name: str = "Score") -> None:
-        self.scores = scores
-        self.score_name = score_name
+    scores: pd.DataFrame
+    score_name: str = "Score"
 
     @classmethod
     def from_search(

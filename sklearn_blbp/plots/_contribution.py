@@ -1,5 +1,6 @@
 """Plot what each region of a face adds to its rating."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from ._display import Display
 from ._drawing import show_image, show_map
 
 
+@dataclass(eq=False, repr=False)
 class ContributionDisplay(Display):
     """A map of where a face gains and loses rating, beside the face.
 
@@ -40,8 +42,7 @@ class ContributionDisplay(Display):
     True
     """
 
-    def __init__(self, explanation: Explanation) -> None:
-        self.explanation = explanation
+    explanation: Explanation
 
     @classmethod
     def from_estimator(
