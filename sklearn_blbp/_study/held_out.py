@@ -1,5 +1,6 @@
 """Predict photos by models that have not seen them."""
 
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -108,7 +109,9 @@ def _map_folds(
         return [*map(run, numbers)]
     # This caches every face's blocks, which each thread would otherwise compute.
     _fit_features(candidate, folds[0][0])
-    with one_blas_thread():
+    # scikit-learn clears and refills the process's warning filters around each step.
+    # Threads that overlap would leave them half filled, so they are restored here.
+    with one_blas_thread(), warnings.catch_warnings():
         return map_threads(run, numbers, n_threads)
 
 

@@ -1,4 +1,5 @@
 import re
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -52,11 +53,12 @@ def test_predictions_come_from_fits_on_the_other_folds(result, faces):
 
 
 def test_folds_side_by_side_give_the_same_study(rated, rated_paths, monkeypatch):
-    results = []
+    results, filters = [], warnings.filters
     for n_threads in (1, 3):
         monkeypatch.setattr(held_out, "kernel_threads", lambda n=n_threads: n)
         clear_cache()
         results.append(evaluate_study(rated_paths[:40], rated.target[:40], cv=4))
+    assert warnings.filters is filters
     for table in ("predictions", "learning_curve", "views"):
         pd.testing.assert_frame_equal(*(getattr(r, table) for r in results), atol=1e-4)
     alone, together = (next(iter(r.maps.values())).sizes for r in results)
