@@ -1,15 +1,17 @@
 """Measure accuracy. Name the parts to run, or none for all of them."""
 
-import sys
+from argparse import ArgumentParser
+from functools import cache
 from itertools import product
 from pathlib import Path
 
 import numpy as np
 from _changed_photos import ORDINARY, UNUSUAL
 from _timing import data_folder, show
+from four_estimators import TUNED
 from matplotlib.figure import Figure
 from PIL import Image
-from sklearn.model_selection import KFold, cross_val_predict
+from sklearn.model_selection import KFold
 
 from sklearn_blbp import (
     evaluate_predictions,
@@ -21,200 +23,168 @@ from sklearn_blbp import (
 from sklearn_blbp.datasets import load_london, load_rated_faces, load_scut_fbp5500
 from sklearn_blbp.plots import RatingDisplay
 
-PRESETS = ("paper", "accurate", "deep")
-VIEWS = ("head", "face", "eyes", "mouth")
+MODELS = ["paper", "tuned", "accurate", "deep"]  # "tuned" is "paper" with TUNED.
 TRAITS = ["attractive", "trustworthy", "dominant", "happy", "age"]
+N_SHUFFLES, N_SAMPLES, N_CHANGED = 5, 5, 200
 SCUT = load_scut_fbp5500(data_folder() / "scut-fbp5500")
+FIRST_TRAIN, FIRST_TEST = SCUT.cv[0]
 LONDON = load_london(data_folder() / "london")
 OMI = load_rated_faces(
     data_folder() / "omi", data_folder() / "omi/attribute_means.csv", traits=TRAITS
 )
 
 
-def pipeline(preset="accurate", **parameters):
-    return make_blbp_pipeline(preset, n_jobs=-1).set_params(**parameters)
+def pipeline(name):
+    preset, settings = ("paper", TUNED) if name == "tuned" else (name, {})
+    network = {"network": options.network} if options.network else {}
+    return make_blbp_pipeline(preset, n_jobs=-1, **network).set_params(
+        facemasktransformer__memory=options.memory,
+        facemasktransformer__on_no_face="nan",
+        **settings,
+    )
 
 
-def cross_validate(model, faces, folds):
-    """Return the out-of-fold predictions, and each fold's r."""
-    predicted = cross_val_predict(model, faces.data, faces.target, cv=folds)
-    return predicted, [
-        pearson_r(faces.target[test], predicted[test]) for _, test in folds
+def ten_folds(name, faces, seed):
+    """Return each trait's r, as ``evaluate_study`` estimates it."""
+    folds = list(KFold(10, shuffle=True, random_state=seed).split(faces.data))
+    by_fold = [
+        pipeline(name).fit(faces.data[train], faces.target[train]).predict(faces.data)
+        for train, _ in folds
     ]
+    return evaluate_predictions(faces.target, by_fold, folds=folds)["pearson"]
 
 
-def errors(rated, predicted):
-    return {
-        "MAE": np.abs(rated - predicted).mean(),
-        "RMSE": np.sqrt(np.mean((rated - predicted) ** 2)),
-    }
+@cache
+def fitted_on_fold(name, fold):
+    train, _ = SCUT.cv[fold]
+    return pipeline(name).fit(SCUT.data[train], SCUT.target[train])
 
 
-def scut():
-    rows, figure = [], Figure((11, 4), layout="compressed")
-    for preset, ax in zip(
-        PRESETS, figure.subplots(1, 3, sharex=True, sharey=True), strict=True
-    ):
-        predicted, scores = cross_validate(pipeline(preset), SCUT, SCUT.cv)
-        RatingDisplay.from_predictions(SCUT.target, predicted, ax=ax)
-        ax.set_title(f'"{preset}": r = {np.mean(scores):.2f}')
-        rows.append(
-            {"preset": preset, "split": "five folds", "r": np.mean(scores)}
-            | errors(SCUT.target, predicted)
-        )
-        by_group = evaluate_predictions(
-            SCUT.target, predicted, groups=SCUT.frame["group"]
-        )
-        print(f"\n{preset}, by group\n{by_group.round(3).to_string()}")
-        train, test = SCUT.split_60_40
-        held_out = (
-            pipeline(preset)
-            .fit(SCUT.data[train], SCUT.target[train])
-            .predict(SCUT.data[test])
-        )
-        r = pearson_r(SCUT.target[test], held_out)
-        rows.append(
-            {"preset": preset, "split": "60/40", "r": r}
-            | errors(SCUT.target[test], held_out)
-        )
-    show("SCUT-FBP5500", rows)
-    figure.savefig(Path(__file__).parents[1] / "docs" / "scut.png", dpi=90)
+@cache
+def fitted_on_sample(name, n_photos, seed):
+    rows = np.random.default_rng(seed).permutation(FIRST_TRAIN)[:n_photos]
+    return pipeline(name).fit(SCUT.data[rows], SCUT.target[rows])
+
+
+def trials(name, n_photos):
+    """Pair models that were fitted on so many photos with their test rows."""
+    if n_photos == len(FIRST_TRAIN):
+        return [(fitted_on_fold(name, f), test) for f, (_, test) in enumerate(SCUT.cv)]
+    return [(fitted_on_sample(name, n_photos, s), FIRST_TEST) for s in range(N_SAMPLES)]
 
 
 def london():
-    faces, rows = LONDON, []
-    for preset in PRESETS:
-        runs = [
-            cross_validate(
-                pipeline(preset),
-                faces,
-                list(KFold(10, shuffle=True, random_state=seed).split(faces.data)),
-            )
-            for seed in range(10)
-        ]
-        by_fold = [np.mean(scores) for _, scores in runs]
-        pooled = [pearson_r(faces.target, predicted) for predicted, _ in runs]
-        rows.append(
-            {
-                "preset": preset,
-                "mean r of folds": np.mean(by_fold),
-                "sd": np.std(by_fold),
-                "pooled r": np.mean(pooled),
-            }
-        )
-    show("London, ten shuffles of ten folds", rows)
+    rows = []
+    for name in options.models:
+        scores = [ten_folds(name, LONDON, seed).item() for seed in range(N_SHUFFLES)]
+        rows.append({"model": name, "r": np.mean(scores), "sd": np.std(scores, ddof=1)})
+    show(f"London, {N_SHUFFLES} shuffles of ten folds", rows)
 
 
 def omi():
-    folds, rows = KFold(10, shuffle=True, random_state=0), []
-    for preset in PRESETS:
-        predicted = cross_val_predict(pipeline(preset), OMI.data, OMI.target, cv=folds)
-        scores = pearson_r(OMI.target, predicted, multioutput="raw_values")
-        rows.append({"preset": preset} | dict(zip(TRAITS, scores, strict=True)))
-    show("OMI, ten folds pooled", rows)
+    rows = []
+    for name in options.models:
+        scores = ten_folds(name, OMI, seed=0)
+        rows.append({"model": name} | dict(zip(TRAITS, scores, strict=True)))
+    show("OMI, ten folds", rows)
+
+
+def scut():
+    rows, figure = [], Figure((3 * len(options.models), 3.5), layout="compressed")
+    axes = figure.subplots(1, len(options.models), sharex=True, sharey=True)
+    for name, ax in zip(options.models, np.ravel(axes), strict=True):
+        predicted, scores = np.empty(len(SCUT.target)), []
+        for model, test in trials(name, len(FIRST_TRAIN)):
+            predicted[test] = model.predict(SCUT.data[test])
+            scores.append(pearson_r(SCUT.target[test], predicted[test]))
+        RatingDisplay.from_predictions(SCUT.target, predicted, ax=ax)
+        ax.set_title(f"{name}: r = {np.mean(scores):.2f}")
+        rows.append(
+            {
+                "model": name,
+                "five folds": np.mean(scores),
+                "first fold": scores[0],
+                "MAE": np.abs(SCUT.target - predicted).mean(),
+            }
+        )
+    show("SCUT-FBP5500", rows)
+    if options.models == MODELS and not options.network:
+        figure.savefig(Path(__file__).parents[1] / "docs" / "scut.png", dpi=90)
 
 
 def transfer():
     rows = []
-    for preset in PRESETS:
-        model = pipeline(preset).fit(SCUT.data, SCUT.target)
+    for name in options.models:
+        model = fitted_on_fold(name, 0)
         on_london = pearson_r(LONDON.target, model.predict(LONDON.data))
         on_omi = pearson_r(OMI.target[:, 0], model.predict(OMI.data))
-        rows.append({"preset": preset, "London": on_london, "OMI": on_omi})
-    show("Fitted on all of SCUT-FBP5500", rows)
-
-
-def in_every_view(**settings):
-    return {
-        f"featureunion__{view}__transformer__{name}": value
-        for view in VIEWS
-        for name, value in settings.items()
-    }
-
-
-def ablation():
-    changes = {"the accurate preset": {}}
-    changes |= {
-        f"without the {view} view": {f"featureunion__{view}": "drop"}
-        for view in (*VIEWS, "shape")
-    }
-    changes |= {
-        "shape alone": {f"featureunion__{view}": "drop" for view in VIEWS},
-        "votes of 1, not contrast": in_every_view(codes__weighted=False),
-        "36 rotation-invariant codes": in_every_view(codes__method="ror"),
-        "no colour": in_every_view(codes__colour=False),
-        "radii 1, 2 and 4": in_every_view(codes__radius=(1, 2, 4)),
-        "no overlap": in_every_view(blocks__overlap=False),
-        "no mirror": in_every_view(blocks__mirror=False),
-        "no square root of shares": in_every_view(blocks__normalise=False),
-        "2,000 centres (Nystroem)": {"kernelridgecv__max_centres": 2000},
-    }
-    for name, parameters in changes.items():
-        _, scores = cross_validate(pipeline(**parameters), SCUT, SCUT.cv)
-        print(f"{name:32}{np.mean(scores):.4f}", flush=True)
-
-
-def sample_of(train, n_photos, seed=0):
-    rows = np.random.default_rng(seed).permutation(train)[:n_photos]
-    return SCUT.data[rows], SCUT.target[rows]
+        rows.append({"model": name, "London": on_london, "OMI": on_omi})
+    show("Fitted on the training part of SCUT-FBP5500's first fold", rows)
 
 
 def learning_curve():
-    (train, test), rows = SCUT.cv[0], []
-    for preset in PRESETS:
-        rows.append({"preset": preset})
-        for n_photos in (25, 50, 100, 200, 400, 1000, 4400):
-            seeds = range(5 if n_photos <= 200 else 1)
-            fits = (pipeline(preset).fit(*sample_of(train, n_photos, s)) for s in seeds)
-            rows[-1][n_photos] = np.mean(
-                [pearson_r(SCUT.target[test], m.predict(SCUT.data[test])) for m in fits]
-            )
-    show("Learning curve, tested on the first official fold", rows)
+    rows = []
+    for name in options.models:
+        rows.append({"model": name})
+        for n_photos in (25, 100, 400):
+            scores = [
+                pearson_r(SCUT.target[test], model.predict(SCUT.data[test]))
+                for model, test in trials(name, n_photos)
+            ]
+            rows[-1][n_photos] = np.mean(scores)
+    show("By training photos, tested on the first official fold", rows)
 
 
 def intervals():
-    rows = []
-    for preset, n_photos in product(PRESETS[1:], (100, 4400)):
-        inside, widths = [], []
-        for train, test in SCUT.cv:
-            model = pipeline(preset).fit(*sample_of(train, n_photos))
+    rows, presets = [], [n for n in options.models if n in ("accurate", "deep")]
+    for name, n_photos in product(presets, (100, 4400)):
+        holds, widths = [], []
+        for model, test in trials(name, n_photos):
             low, high = model.predict(SCUT.data[test], coverage=0.9)[1].T
-            inside.extend((low <= SCUT.target[test]) & (SCUT.target[test] <= high))
-            widths.extend(high - low)
-        figures = {"holds": np.mean(inside), "half width": np.mean(widths) / 2}
-        rows.append({"preset": preset, "photos": n_photos} | figures)
+            rated = SCUT.target[test]
+            holds.append(np.mean((low <= rated) & (rated <= high)))
+            widths.append(np.mean(high - low))
+        rows.append(
+            {
+                "model": name,
+                "photos": n_photos,
+                "holds": np.mean(holds),
+                "least": min(holds),
+                "most": max(holds),
+                "half width": np.mean(widths) / 2,
+            }
+        )
     show("The 90% interval on the official test folds", rows)
 
 
-def robustness():
-    train, test = SCUT.cv[0]
-    test = np.random.default_rng(0).permutation(test)[:300]
-    photos, rated = (
-        [Image.open(p).convert("RGB") for p in SCUT.data[test]],
-        SCUT.target[test],
+def groups():
+    by_fold = [fitted_on_fold("accurate", fold).predict(SCUT.data) for fold in range(5)]
+    table = evaluate_predictions(
+        SCUT.target, by_fold, folds=SCUT.cv, groups=SCUT.frame["group"]
     )
-    changed = {
-        name: [np.asarray(change(photo)) for photo in photos]
-        for name, change in (ORDINARY | UNUSUAL).items()
-    }
-    for preset, n_photos in product(PRESETS[1:], (100, 4400)):
-        model = pipeline(preset, facemasktransformer__on_no_face="nan")
-        clean, rows = model.fit(*sample_of(train, n_photos)).predict(photos), []
-        for name, arrays in changed.items():
-            predicted, ends = model.predict(arrays, coverage=0.9)
-            found = ~np.isnan(predicted)
-            rows.append(
-                {
-                    "change": name,
-                    "r": pearson_r(rated, predicted),
-                    "mean shift": np.nanmean(predicted - clean),
-                    "holds": np.mean(
-                        ((ends[:, 0] <= rated) & (rated <= ends[:, 1]))[found]
-                    ),
-                    "flagged": flag_unusual(model, arrays)[found].mean(),
-                }
-            )
-        show(f"{preset}, fitted on {n_photos}: 300 changed test photos", rows)
+    print(f"\nThe accurate preset, by group\n{table.round(3).T.to_string()}")
+
+
+def robustness():
+    test = np.random.default_rng(0).permutation(FIRST_TEST)[:N_CHANGED]
+    photos = [Image.open(path).convert("RGB") for path in SCUT.data[test]]
+    large, small = fitted_on_fold("accurate", 0), fitted_on_sample("accurate", 100, 0)
+    unchanged, rows = large.predict(photos), []
+    for name, change in (ORDINARY | UNUSUAL).items():
+        changed = [np.asarray(change(photo)) for photo in photos]
+        predicted = large.predict(changed)
+        found = ~np.isnan(predicted)
+        rows.append(
+            {
+                "change": name,
+                "faces found": found.sum(),
+                "r": pearson_r(SCUT.target[test], predicted),
+                "mean shift": np.nanmean(predicted - unchanged),
+                "flagged": flag_unusual(large, changed)[found].mean(),
+                "if fitted on 100": flag_unusual(small, changed)[found].mean(),
+            }
+        )
+    show(f"The accurate preset, on {N_CHANGED} changed photos of the first fold", rows)
 
 
 PARTS = {
@@ -226,12 +196,18 @@ PARTS = {
         transfer,
         learning_curve,
         intervals,
+        groups,
         robustness,
-        ablation,
     )
 }
 
 if __name__ == "__main__":
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=", ".join(PARTS))
+    parser.add_argument("--models", nargs="+", choices=MODELS, default=MODELS)
+    parser.add_argument("--network", help="another network for the deep preset")
+    parser.add_argument("--memory", help="a folder that keeps faces and embeddings")
+    options = parser.parse_args()
     set_cache_budget(6 * 2**30)
-    for name in sys.argv[1:] or PARTS:
-        PARTS[name]()
+    for part in options.parts or PARTS:
+        PARTS[part]()

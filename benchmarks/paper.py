@@ -1,15 +1,13 @@
-"""Run the paper's Table 1 and Figure 8 on three public sets."""
+"""Run the paper's Table 1 and Figure 8 on two public sets."""
 
 import numpy as np
 import pandas as pd
 from _timing import data_folder
 
-from sklearn_blbp import set_cache_budget
 from sklearn_blbp.baselines import reproduce_paper
 from sklearn_blbp.datasets import load_london, load_scut_fbp5500
 
 if __name__ == "__main__":
-    set_cache_budget(4 * 2**30)
     scut = load_scut_fbp5500(data_folder() / "scut-fbp5500")
     london = load_london(data_folder() / "london")
     rows = np.random.default_rng(0).choice(
@@ -19,7 +17,6 @@ if __name__ == "__main__":
     for name, photos, ratings in (
         ("SCUT, 400 AF", scut.data[rows], scut.target[rows]),
         ("London", london.data, london.target),
-        ("SCUT, all", scut.data, scut.target),
     ):
         result = reproduce_paper(photos, ratings, n_jobs=-1)
         print(f"\n{name}\n{result.table.round(3).to_string()}", flush=True)
