@@ -11,7 +11,7 @@ from sklearn.utils import Bunch
 
 from sklearn_blbp import estimate_norms, make_blbp_pipeline, pearson_r
 from sklearn_blbp.cli import main
-from sklearn_blbp.datasets import load_london
+from sklearn_blbp.datasets import load_london, load_rated_faces
 from sklearn_blbp.plots import NormsDisplay
 
 
@@ -128,3 +128,15 @@ def test_the_command(rated, rated_paths, tmp_path, monkeypatch, capsys):
     assert "unrated: 2" in err
     assert main([*arguments, "ratings.csv"]) == 1
     assert "is one of the inputs" in capsys.readouterr().err
+
+
+def test_one_rating_each_and_a_photo_rated_only_on_another_trait(tmp_path):
+    names = [f"f{n}.jpg" for n in range(13)]
+    for name in names:
+        (tmp_path / name).touch()
+    table = pd.DataFrame({"rater": np.resize(["ana", "bo"], 13), "image": names})
+    table["trait"], table["score"] = ["kind"] * 12 + ["old"], np.arange(13) % 7
+    faces = load_rated_faces(tmp_path, table, traits="kind")
+    norms = estimate_norms(faces, model="none").table
+    assert norms.n.tolist() == [1] * 12 + [0]
+    assert Path(norms.path.iloc[-1]).name == "f12.jpg"

@@ -47,7 +47,6 @@ def gather(ratings: Ratings, index: PhotoIndex) -> Bunch:
     raters = None if by_rater is None else raters
     matches = index.match(ratings.whole_table.values(ratings.image))
     named = {n for fits in matches.values() for n in fits}
-    blank = index.positions(x for x in matches if ratings.dropped.get(x) == "no rating")
     return Bunch(
         data=np.array(list(map(str, paths)), dtype=object),
         target=target,
@@ -68,7 +67,7 @@ def gather(ratings: Ratings, index: PhotoIndex) -> Bunch:
         n_repeats=n_repeats,
         omitted=pd.DataFrame(ratings.omitted, columns=_OMITTED),
         unrated=[str(x) for n, x in enumerate(index.paths) if n not in named],
-        unanswered=[str(index.paths[n]) for n in dict.fromkeys(blank) if n >= 0],
+        unanswered=[str(index.paths[n]) for n in sorted(named - {*ratings.photos})],
         dropped=ratings.dropped,
         n_dropped=len(ratings.dropped),
         rows_left_out={x: np.array(y) for x, y in ratings.rows_left_out.items() if y},

@@ -14,6 +14,7 @@ from ..reading import Ratings
 from ..table import varies
 from . import labels as called
 
+_SURE_LABELS = ("rater", "rater id")  # Even where each photo has one rater.
 _MAX_LEVELS = 50  # A column with more values holds no traits or conditions.
 # Two traits that correlate at 0.8 differ by about this share of what they have in
 # common. Groups of raters who judge one trait differ by less.
@@ -46,7 +47,11 @@ def find_rater_column(
     if any(called.is_rater_label(x) and len(values[x]) == 1 for x in labels):
         return None  # One person gave all the ratings.
     # A `subject` that never varies within a photo is the person in the photo.
-    labels = [x for x in labels if varies(table.codes[x].to_numpy(), item)]
+    labels = [
+        x
+        for x in labels
+        if words_of(x) in _SURE_LABELS or varies(table.codes[x].to_numpy(), item)
+    ]
     if labelled := list(filter(called.is_rater_label, labels)):
         return max(labelled, key=lambda label: len(values[label]))
     labels = [x for x in labels if 2 < len(values[x]) <= len(table) / 2]
