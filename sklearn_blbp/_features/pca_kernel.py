@@ -1,11 +1,18 @@
 """The principal axes of many blocks at once."""
 
-import numpy as np
+from ctypes import CFUNCTYPE, c_void_p
 
-from .._core.jit import kernel
+import numpy as np
+from numba.extending import get_cython_function_address
+
 from .._core.threads import kernel_threads, map_threads, one_blas_thread
 
 _ROUNDING = 1e-6  # A variance this far below its block's largest is float32's noise.
+# LAPACK takes each of its arguments by address.
+_SSYEVR = CFUNCTYPE(None, *[c_void_p] * 21)(
+    get_cython_function_address("scipy.linalg.cython_lapack", "ssyevr")
+)
+_C_TYPES = {int: np.intc, float: np.float32}
 
 
 def principal_axes(blocks: np.ndarray, n_kept: int) -> tuple[np.ndarray, np.ndarray]:
@@ -21,8 +28,8 @@ def principal_axes(blocks: np.ndarray, n_kept: int) -> tuple[np.ndarray, np.ndar
     def decompose(block: int) -> None:
         x = np.ascontiguousarray(blocks[:, block])
         # Both products have the same eigenvalues, so the smaller one is decomposed.
-        values, vectors = _eigh(x.T @ x if n_bins <= n_faces else x @ x.T)
-        values, vectors = values[::-1][:n_kept], vectors[:, ::-1][:, :n_kept]
+        product = x.T @ x if n_bins <= n_faces else x @ x.T
+        values, vectors = _largest_eigenpairs(product, n_kept)
         varies = values > _ROUNDING * max(values[0], 0)
         if n_bins > n_faces:
             vectors = x.T @ vectors / np.sqrt(np.where(varies, values, 1))
@@ -34,7 +41,29 @@ def principal_axes(blocks: np.ndarray, n_kept: int) -> tuple[np.ndarray, np.ndar
     return variances, axes
 
 
-@kernel
-def _eigh(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    # SciPy's eigh holds the GIL, and NumPy's uses float64, which takes twice as long.
-    return np.linalg.eigh(matrix)
+def _largest_eigenpairs(
+    matrix: np.ndarray, n_kept: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the largest eigenvalues of a symmetric matrix, and their vectors.
+
+    Finding only these takes half the time of finding all. ``scipy.linalg.eigh`` calls
+    the same routine, but holds the GIL, so that threads could not share the blocks.
+    """
+    n, n_work = len(matrix), 64 * len(matrix)
+    values, vectors = np.zeros(n, np.float32), np.zeros((n_kept, n), np.float32)
+    n_found, status = np.zeros((2, 1), np.intc)
+    arguments = (
+        *(b"V", b"I", b"L", n, np.array(matrix, np.float32), n),
+        *(0.0, 0.0, n - n_kept + 1, n, 0.0),  # The range, and the default tolerance.
+        *(n_found, values, vectors, n, np.empty(2 * n, np.intc)),
+        *(np.empty(n_work, np.float32), n_work, np.empty(n_work, np.intc), n_work),
+        status,
+    )
+    arrays = [np.asarray(each, _C_TYPES.get(type(each))) for each in arguments]
+    _SSYEVR(*(array.ctypes.data for array in arrays))
+    if n_found < n_kept < n:  # A range cannot end between equal eigenvalues.
+        values, vectors = _largest_eigenpairs(matrix, n)
+        return values[:n_kept], vectors[:, :n_kept]
+    if status:
+        raise np.linalg.LinAlgError("A block's principal axes did not converge.")
+    return values[:n_kept][::-1], vectors[::-1].T

@@ -37,7 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:  # The process is ours.
         # Importing the libraries makes many objects and almost no garbage. Searching
         # them for garbage, above all at exit, would take a fifth of a short command.
-        gc.set_threshold(100_000)
+        gc.set_threshold(3_000_000)
         atexit.register(gc.freeze)
     prepare_streams()
     options = build_parser().parse_args(argv)

@@ -1,5 +1,6 @@
 """Files that the commands write: checked before the work, and written whole."""
 
+import gc
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -61,3 +62,4 @@ def write_plot(display: Any, path: Path) -> None:
 
     write_figure(display.figure_, path, bbox_inches="tight")
     pyplot.close(display.figure_)
+    gc.collect(1)  # Figures refer to themselves, and commands seldom collect garbage.

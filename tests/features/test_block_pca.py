@@ -20,6 +20,7 @@ from sklearn_blbp import (
     make_blbp_pipeline,
 )
 from sklearn_blbp._features import block_pca, lbp
+from sklearn_blbp._features.pca_kernel import principal_axes
 from sklearn_blbp._features.view import grey_copy
 
 
@@ -144,3 +145,11 @@ def test_block_pca_survives_identical_faces(portrait):
         .fit_transform(faces)
         .any()
     )
+
+
+@pytest.mark.parametrize("n_faces", range(18, 120, 3))
+def test_axes_with_equal_variances_are_all_found(n_faces):
+    blocks = (np.eye(n_faces, dtype=np.float32) - 1 / n_faces)[:, np.newaxis]
+    (variances,), (axes,) = principal_axes(blocks, 16)
+    assert_allclose(variances, 1 / n_faces, rtol=1e-4)
+    assert_allclose(axes.T @ axes, np.eye(16), atol=1e-3)

@@ -98,10 +98,10 @@ def _summaries(
         # Try each split of the rows into the raters and a last block of summaries.
         for split in range(max(len(rows) - _EDGE_ROWS, 2), len(rows)):
             raters, block = scores[rows[:split]], rows[split:]
-            if is_coded[block].any():
+            is_odd = _is_odd(scores[block], raters)
+            if is_coded[block].any() or not (is_odd | is_rare[block]).any():
                 continue
             fits = sums_up(scores[block], raters)
-            is_odd = _is_odd(scores[block], raters)
             # It takes two of the three signs: the arithmetic, the values, the label.
             is_sure = np.sum([fits, is_odd, is_called[block]], axis=0) >= 2
             if is_sure[0] or (fits[0] and (fits & is_sure).any()):
@@ -127,4 +127,5 @@ def _summaries(
 def _is_odd(rows: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """Mark the rows with a fraction that no rater gave, or a value above the scale."""
     is_odd = (rows % 1 > 0) | (rows > 1.25 * np.nanmax(scores, initial=0))
-    return np.asarray((is_odd & ~np.isin(rows, scores)).any(axis=1))
+    is_odd[is_odd] = ~np.isin(rows[is_odd], scores)
+    return np.asarray(is_odd.any(axis=1))
