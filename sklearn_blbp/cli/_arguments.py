@@ -107,8 +107,8 @@ def _add_norms_options(command: ArgumentParser) -> None:
         "--preset",
         choices=[*PRESETS, "none"],
         default="accurate",
-        help="the features by which faces are alike; none opens no photo, and corrects "
-        "for the raters alone (default: accurate)",
+        help="the features that say which faces look alike (default: accurate); 'none' "
+        "opens no photo, and corrects for the raters alone",
     )
     command.add_argument(
         "--coverage",

@@ -33,7 +33,7 @@ def add_reading_options(command: ArgumentParser) -> None:
         metavar=("LOW", "HIGH"),
         type=float,
         nargs=2,
-        help="the ends of the scale: every rating inside counts, and none outside",
+        help="the ends of the scale: a rating outside them is an error",
     )
     reading.add_argument(
         "--on-missing",
