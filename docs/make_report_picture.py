@@ -31,6 +31,6 @@ result = evaluate_study(
 
 with sync_playwright() as playwright:
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-    page = browser.new_page(viewport={"width": 900, "height": 1270})
+    page = browser.new_page(viewport={"width": 900, "height": 1230})
     page.set_content(result.to_html(title="A study of synthetic photos and ratings"))
     page.screenshot(path=Path(__file__).with_name("report.png"))

@@ -50,8 +50,8 @@ def _by_column(pairs: list[tuple[str, str]] | None) -> dict[str, list[str]]:
 def _say_choices(faces: Bunch) -> None:
     raters = f" by {count(len(faces.raters), 'rater')}" if faces.raters else ""
     say(
-        f"Read the ratings of {count(len(faces.data), 'photo')}{raters}, from "
-        f"{np.nanmin(faces.target):.3g} to {np.nanmax(faces.target):.3g}."
+        f"Read the ratings of {count(len(faces.data), 'photo')}{raters}, with means "
+        f"from {np.nanmin(faces.target):.3g} to {np.nanmax(faces.target):.3g}."
     )
     say(f"The table has {faces.layout}.")
     for reason, rows in faces.layout.skipped_rows.items():

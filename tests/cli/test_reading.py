@@ -70,7 +70,7 @@ def test_several_traits_and_the_choices_made(read, capsys):
     arguments = "--rater-column Kopf --na-value -99 --trait klug"
     assert_array_equal(read(TWO_TRAITS, arguments).target, [5.5, 7])
     assert capsys.readouterr().err.splitlines() == [
-        "Read the ratings of 2 photos by 2 raters, from 5.5 to 7.",
+        "Read the ratings of 2 photos by 2 raters, with means from 5.5 to 7.",
         "The table has a row per rating, with the ratings under 'Note', the names "
         "under 'Bild', the raters under 'Kopf', the traits under 'Art'.",
         "Left out 4 ratings, of other traits.",
