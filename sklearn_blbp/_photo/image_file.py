@@ -7,12 +7,13 @@ decodes JPEG, to the same pixels. tifffile reads the kinds of TIFF that Pillow c
 import io
 import math
 import re
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 import simplejpeg
 import tifffile
 from PIL import Image, JpegImagePlugin, UnidentifiedImageError
+from PIL.ExifTags import Base
 
 from .decoding import array_to_rgb, pil_to_rgb, stored_rgb
 from .opening import check_size, load_pixels, open_image
@@ -59,11 +60,20 @@ def read_header(file: BinaryIO) -> Image.Image | tifffile.TiffPage:
     """Open a file with the library that can read it, unless it is too large."""
     is_tiff = file.read(4) in _TIFF_STARTS
     try:
-        return open_image(file)
+        image = open_image(file)
     except UnidentifiedImageError:
         if not is_tiff:
             raise
         return _open_tiff(file)
+    return _open_tiff(file) if is_tiff and _has_deep_raw_planes(image) else image
+
+
+def _has_deep_raw_planes(tiff: Any) -> bool:
+    """Pillow 12 takes uncompressed planes of 16-bit colour for planes of bytes."""
+    tags = tiff.tag_v2
+    is_planar = tags.get(Base.PlanarConfiguration) == tifffile.PLANARCONFIG.SEPARATE
+    is_deep = tags.get(Base.BitsPerSample, (1,))[0] > 8 and len(tiff.getbands()) > 1
+    return is_planar and is_deep and tiff.info["compression"] == "raw"
 
 
 def decode(encoded: bytes, reduction: float) -> Decoded:
