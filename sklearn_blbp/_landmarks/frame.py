@@ -18,7 +18,9 @@ from .._photo.resampling import sample, view_to_photo
 from .layouts import LAYOUTS, Box, face_box
 
 _VIEW, _FACE = 76, 52  # The side of a close-up, and its face's height, in pixels.
-_NEAR = 0.07  # How far the cascade's box may lie from the landmarks', in face heights.
+# How far the cascade's box may lie from the landmarks', in face heights. The first
+# notices a small error of scale. The second allows for a face whose box is off centre.
+_RADII = 0.07, 0.12
 _LEAST_VOTES = 14  # Nearly all faces get this many. Hair and background get fewer.
 _MOST_ZOOM, _FINEST_STEP = 16, 0.015
 
@@ -37,21 +39,24 @@ def check_frame(points: np.ndarray, photo: Photo) -> None:
     eyes, mouth = points[layout.left_eye + layout.right_eye], points[layout.mouth]
     centre = 0.72 * eyes.mean(axis=0) + 0.28 * mouth.mean(axis=0)
     box = face_box(points)._replace(centre=centre)
-    if (own_votes := _votes_for_face(photo, box, zoom=1)) >= _LEAST_VOTES:
+    own = _votes_for_face(photo, box, zoom=1)
+    if own.min() >= _LEAST_VOTES:
         return
-    votes = {zoom: _votes_for_face(photo, box, zoom) for zoom in _zooms(photo, box)}
-    zoom = max(votes, key=votes.__getitem__, default=1)
-    if votes.get(zoom, 0) >= max(_LEAST_VOTES, 3 * own_votes):
-        raise ValueError(
-            "the landmarks miss the face, and would fit it if multiplied by about "
-            f"{zoom:.2g}; give them in this photo's {pixels}"
-        )
+    others = {zoom: _votes_for_face(photo, box, zoom) for zoom in _zooms(photo, box)}
+    for radius in np.flatnonzero(own < _LEAST_VOTES):
+        votes = {zoom: counts[radius] for zoom, counts in others.items()}
+        zoom = max(votes, key=votes.__getitem__, default=1)
+        if votes.get(zoom, 0) >= max(_LEAST_VOTES, 3 * own[radius]):
+            raise ValueError(
+                "the landmarks miss the face, and would fit it if multiplied by about "
+                f"{zoom:.2g}; give them in this photo's {pixels}"
+            )
 
 
 def _zooms(photo: Photo, box: Box) -> list[float]:
     """List scales that move the face in small steps, and keep it in the photo."""
     distance = max(math.hypot(*box.centre), box.height)
-    step = max(_NEAR * box.height / distance, _FINEST_STEP)
+    step = max(min(_RADII) * box.height / distance, _FINEST_STEP)
     larger = np.exp(np.arange(2 * step, math.log(_MOST_ZOOM), step))
     return [
         zoom
@@ -60,17 +65,18 @@ def _zooms(photo: Photo, box: Box) -> list[float]:
     ]
 
 
-def _votes_for_face(photo: Photo, box: Box, zoom: float) -> int:
-    """Count the cascade's windows that see a face at the box, scaled by ``zoom``."""
+def _votes_for_face(photo: Photo, box: Box, zoom: float) -> np.ndarray:
+    """Count the windows that see a face within each radius of the box, once zoomed."""
     size, step = (_VIEW, _VIEW), zoom * box.height / _FACE
     view = sample(photo, view_to_photo(zoom * box.centre, box.angle, step, size), size)
     windows = _cascade().detectMultiScale(
         view, scaleFactor=1.1, minNeighbors=0, minSize=(44, 44), maxSize=(70, 70)
     )
-    return sum(
-        math.dist((x + side / 2, y + side / 2), (_VIEW / 2, _VIEW / 2)) < _NEAR * _FACE
+    offsets = [
+        math.dist((x + side / 2, y + side / 2), (_VIEW / 2, _VIEW / 2)) / _FACE
         for x, y, side, _ in windows
-    )
+    ]
+    return np.less.outer(offsets, _RADII).sum(axis=0)
 
 
 def _cascade() -> Any:

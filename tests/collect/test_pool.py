@@ -164,8 +164,6 @@ def start_proxy(tmp_path):
 def test_behind_an_https_proxy(start_server, start_proxy, enter, scores, recipe):
     location = "location /faces/ { proxy_pass http://127.0.0.1:8000/; }"
     if recipe == "the manual's":
-        if not MANUAL.exists():
-            pytest.skip("the manual is not beside the tests")
         location = re.search(
             r"location /faces/ {.*?}", MANUAL.read_text("utf-8"), re.S
         )[0]
