@@ -44,9 +44,9 @@ def plain_loop(find, paths):
         np.array([(point.x, point.y) for point in find(photo)])
 
 
-def faces_from_cold(paths, n_jobs):
+def faces_from_cold(paths, n_jobs, landmarker="auto"):
     clear_cache()
-    FaceMaskTransformer(n_jobs=n_jobs).fit_transform(paths)
+    FaceMaskTransformer(n_jobs=n_jobs, landmarker=landmarker).fit_transform(paths)
 
 
 def phone_photos(paths, folder):
@@ -63,17 +63,19 @@ def phone_photos(paths, folder):
 def compare(find, kind, paths):
     runs = [partial(plain_loop, find, paths)]
     runs += [partial(faces_from_cold, paths, n_jobs) for n_jobs in (1, 2)]
+    runs.append(partial(faces_from_cold, paths, 2, "face_landmarker"))
     # Alternating the runs spreads any change in the machine's load over all of them.
     times = [
         [best_time(run, 1) for run in runs] for _ in range(2 if len(paths) > 400 else 5)
     ]
-    loop, one, two = np.min(times, axis=0)
+    loop, one, two, on_litert = np.min(times, axis=0)
     return {
         "job": f"{len(paths):,} photos of {kind}",
         "loop s": loop,
         "ours s, 1 thread": one,
         "ours s, 2 threads": two,
         "ratio": loop / two,
+        "face_landmarker s": on_litert,
     }
 
 

@@ -1,5 +1,9 @@
-"""Time the block-count search and one prediction, from a cold cache."""
+"""Time the block-count search and one prediction, from a cold cache.
 
+Give a number to use no more photos than that.
+"""
+
+import sys
 import tempfile
 import time
 from functools import partial
@@ -45,21 +49,24 @@ def compare(job, peer, ours, repeats):
     }
 
 
-def searches(scut):
+def searches(scut, most):
     for n_photos, name, peer, repeats in (
         (100, "script", _peers.expert_script, 3),
         (400, "script", _peers.expert_script, 5),
         (5500, "script", _peers.expert_script, 2),
         (400, "Pipeline(memory=...)", glued_search, 1),
     ):
+        if n_photos > most:
+            continue
         subset = scut.data[:n_photos], scut.target[:n_photos]
         runs = partial(peer, *subset), partial(search_from_cold, *subset)
         yield compare(f"{n_photos} photos, beside a {name}", *runs, repeats)
 
 
-def one_photo(scut):
+def one_photo(scut, most):
     for preset in ("paper", "accurate"):
-        model = make_blbp_pipeline(preset, n_jobs=2).fit(scut.data, scut.target)
+        model = make_blbp_pipeline(preset, n_jobs=2)
+        model.fit(scut.data[:most], scut.target[:most])
         clear_cache()
         times = []
         for path in scut.data[:300]:
@@ -78,10 +85,11 @@ def one_photo(scut):
 
 
 if __name__ == "__main__":
+    most = int(sys.argv[1]) if sys.argv[1:] else 5500
     scut = load_scut_fbp5500(data_folder() / "scut-fbp5500")
     search_from_cold(
         scut.data[-40:], scut.target[-40:]
     )  # Start MediaPipe and load the kernels.
     _peers.mediapipe_loop(scut.data[-5:])
-    show("The 10×10 search from paths", list(searches(scut)))
-    show("One new photo, fitted on 5,500", list(one_photo(scut)))
+    show("The 10×10 search from paths", list(searches(scut, most)))
+    show(f"One new photo, fitted on {most:,}", list(one_photo(scut, most)))
